@@ -1,0 +1,123 @@
+//! A run in progress: its checked settings, its threads and its progress.
+
+use std::num::NonZero;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use crate::{Cancel, Devices, Error, Result, Run};
+
+/// More threads than any machine has cores; a larger number is a typing mistake.
+const MAX_THREADS: usize = 4096;
+
+/// The observer hears of progress this many times in a stage, at most.
+const PROGRESS_STEPS: u64 = 1000;
+
+/// A [`Run`] whose settings have been checked, with a thread pool of its own.
+pub struct Context {
+    run: Run,
+    devices: Devices,
+    pool: rayon::ThreadPool,
+}
+
+impl Context {
+    /// Checks the settings and starts the threads.
+    pub fn new(run: &Run) -> Result<Self> {
+        let devices = run.device.as_deref().map_or(Ok(Devices::Auto), str::parse)?;
+        let threads = run
+            .threads
+            .unwrap_or_else(|| std::thread::available_parallelism().map_or(1, NonZero::get));
+        if !(1..=MAX_THREADS).contains(&threads) {
+            return Err(Error::Usage(format!(
+                "the number of threads must be from 1 to {MAX_THREADS}, not {threads}"
+            )));
+        }
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .build()
+            .map_err(|cause| Error::Device(format!("cannot start {threads} threads: {cause}")))?;
+        Ok(Self { run: run.clone(), devices, pool })
+    }
+
+    /// The devices asked for.
+    pub fn devices(&self) -> &Devices {
+        &self.devices
+    }
+
+    /// The kernel that was forced, if any.
+    pub fn kernel(&self) -> Option<&str> {
+        self.run.kernel.as_deref().filter(|name| !name.eq_ignore_ascii_case("auto"))
+    }
+
+    /// The number of CPU threads.
+    pub fn threads(&self) -> usize {
+        self.pool.current_num_threads()
+    }
+
+    /// Runs `work` so that its parallel iterators use this run's threads.
+    pub fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+        self.pool.install(work)
+    }
+
+    /// Fails once the run has been cancelled.
+    pub fn check(&self) -> Result<()> {
+        if self.run.cancel.is_cancelled() { Err(Error::Cancelled) } else { Ok(()) }
+    }
+
+    /// Tells the user what was assumed or chosen.
+    pub fn note(&self, message: &str) {
+        if let Some(observer) = &self.run.observer {
+            observer.note(message);
+        }
+    }
+
+    /// Warns the user.
+    pub fn warn(&self, message: &str) {
+        if let Some(observer) = &self.run.observer {
+            observer.warning(message);
+        }
+    }
+
+    /// Starts a stage of `total` units of work.
+    pub fn progress(&self, total: u64) -> Progress<'_> {
+        let progress =
+            Progress { context: self, total, done: AtomicU64::new(0), abandoned: Cancel::new() };
+        progress.report(0);
+        progress
+    }
+}
+
+/// Counts the work done in one stage, from any thread.
+pub struct Progress<'a> {
+    context: &'a Context,
+    total: u64,
+    done: AtomicU64,
+    abandoned: Cancel,
+}
+
+impl Progress<'_> {
+    /// The run that this stage belongs to.
+    pub fn context(&self) -> &Context {
+        self.context
+    }
+
+    /// Adds finished work, and fails if the stage should stop. Call it every few milliseconds.
+    pub fn advance(&self, units: u64) -> Result<()> {
+        let before = self.done.fetch_add(units, Ordering::Relaxed);
+        let done = before.saturating_add(units);
+        let step = (self.total / PROGRESS_STEPS).max(1);
+        if done / step > before / step || (before < self.total && done >= self.total) {
+            self.report(done.min(self.total));
+        }
+        if self.abandoned.is_cancelled() { Err(Error::Cancelled) } else { self.context.check() }
+    }
+
+    /// Stops the stage's other workers after one has failed.
+    pub(crate) fn abandon(&self) {
+        self.abandoned.cancel();
+    }
+
+    fn report(&self, done: u64) {
+        if let Some(observer) = &self.context.run.observer {
+            observer.progress(done, self.total);
+        }
+    }
+}

@@ -1,0 +1,20 @@
+//! What every field of finecomb shares: errors, run options, jobs and their parts, progress and
+//! cancellation, and the choice of CPU instructions.
+//!
+//! This crate is internal. Programs depend on `finecomb`, which re-exports the stable part.
+
+mod context;
+mod cpu;
+mod device;
+mod error;
+mod job;
+mod memory;
+mod run;
+
+pub use context::{Context, Progress};
+pub use cpu::CpuKernel;
+pub use device::{Device, Devices};
+pub use error::{Error, Result};
+pub use job::{Job, Worker, execute};
+pub use memory::{ensure_memory, readable_bytes};
+pub use run::{Cancel, Observer, Run};

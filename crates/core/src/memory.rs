@@ -1,0 +1,50 @@
+//! Refusing a job that the memory at hand cannot hold.
+
+use crate::{Error, Result};
+
+/// Smaller needs are granted without asking the system, which would slow small calls.
+const ALWAYS_GRANTED: u64 = 64 << 20;
+
+/// Fails if `bytes` more do not fit in the host's memory or the container's share of it.
+/// The message reads "`what` needs about ...; `remedy`".
+pub fn ensure_memory(bytes: u64, what: &str, remedy: &str) -> Result<()> {
+    if bytes <= ALWAYS_GRANTED {
+        return Ok(());
+    }
+    // A system that does not tell its memory gets the benefit of the doubt.
+    let Ok(mut system) = sysinfo::System::new() else { return Ok(()) };
+    system.refresh_memory();
+    let container =
+        system.cgroup_limits().map(|group| group.total_memory.saturating_sub(group.rss));
+    let available = system.available_memory().min(container.unwrap_or(u64::MAX));
+    if bytes <= available {
+        return Ok(());
+    }
+    Err(Error::Limit(format!(
+        "{what} needs about {} of memory and {} is available; {remedy}",
+        readable_bytes(bytes),
+        readable_bytes(available)
+    )))
+}
+
+/// A size such as `1.5 GB`.
+pub fn readable_bytes(bytes: u64) -> String {
+    let (unit, name) = [(1e12, "TB"), (1e9, "GB"), (1e6, "MB")]
+        .into_iter()
+        .find(|&(unit, _)| bytes as f64 >= unit)
+        .unwrap_or((1e3, "kB"));
+    format!("{:.1} {name}", bytes as f64 / unit)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_need_beyond_any_machine_is_refused_with_its_size() {
+        assert!(ensure_memory(100 << 20, "the job", "shrink it").is_ok());
+        let message = ensure_memory(5e15 as u64, "the job", "shrink it").unwrap_err().to_string();
+        assert!(message.starts_with("the job needs about 5000.0 TB"), "{message}");
+        assert!(message.ends_with("; shrink it"), "{message}");
+    }
+}

@@ -1,0 +1,100 @@
+//! How a job runs, as opposed to what it computes.
+
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+/// Receives what a run has to say. Calls may come from any thread.
+pub trait Observer: Send + Sync {
+    /// `done` of `total` units of the current stage are finished. A new stage starts at 0.
+    fn progress(&self, _done: u64, _total: u64) {}
+    /// Something was assumed or chosen.
+    fn note(&self, _message: &str) {}
+    /// Something may make the result differ from what the user wants.
+    fn warning(&self, _message: &str) {}
+}
+
+/// Stops a run from another thread. Clones share one flag.
+#[derive(Clone, Debug, Default)]
+pub struct Cancel(Arc<AtomicBool>);
+
+impl Cancel {
+    /// A handle that has not been triggered.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Makes the runs that hold this handle end soon with [`Error::Cancelled`](crate::Error).
+    pub fn cancel(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    /// Whether [`cancel`](Self::cancel) has been called.
+    pub fn is_cancelled(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+}
+
+/// Where and how a job runs. None of these settings changes a search's result.
+///
+/// The default takes the fastest device for the size of the job, and all cores.
+#[derive(Clone, Default)]
+pub struct Run {
+    pub(crate) device: Option<String>,
+    pub(crate) threads: Option<usize>,
+    pub(crate) kernel: Option<String>,
+    pub(crate) observer: Option<Arc<dyn Observer>>,
+    pub(crate) cancel: Cancel,
+}
+
+impl Run {
+    /// The default settings.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets the devices: `auto`, `cpu`, `cuda` or `cuda:0,1`, joined by `+` for several.
+    #[must_use]
+    pub fn device(mut self, device: impl Into<String>) -> Self {
+        self.device = Some(device.into());
+        self
+    }
+
+    /// Sets the number of CPU threads.
+    #[must_use]
+    pub fn threads(mut self, threads: usize) -> Self {
+        self.threads = Some(threads);
+        self
+    }
+
+    /// Forces a kernel, by a name that `finecomb devices` lists.
+    #[must_use]
+    pub fn kernel(mut self, kernel: impl Into<String>) -> Self {
+        self.kernel = Some(kernel.into());
+        self
+    }
+
+    /// Sends progress, notes and warnings to `observer`. Without one they are dropped.
+    #[must_use]
+    pub fn observer(mut self, observer: Arc<dyn Observer>) -> Self {
+        self.observer = Some(observer);
+        self
+    }
+
+    /// Lets `cancel` stop the run.
+    #[must_use]
+    pub fn cancel_with(mut self, cancel: Cancel) -> Self {
+        self.cancel = cancel;
+        self
+    }
+}
+
+impl fmt::Debug for Run {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Run")
+            .field("device", &self.device)
+            .field("threads", &self.threads)
+            .field("kernel", &self.kernel)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,170 @@
+//! Finding and opening GPUs.
+#![allow(unsafe_code)]
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use cudarc::driver::sys::{CUdevice_attribute, CUresult};
+use cudarc::driver::{CudaContext, CudaModule, CudaStream, DriverError, result, sys};
+use cudarc::nvrtc::Ptx;
+use finecomb_core::{Error, Result, readable_bytes};
+
+use super::{Capability, Nvrtc, Source};
+
+/// Turns the driver's errors into ours.
+pub trait OrDeviceError<T> {
+    /// The value, or [`Error::Device`] with the driver's words.
+    fn or_device_error(self) -> Result<T>;
+}
+
+impl<T> OrDeviceError<T> for Result<T, DriverError> {
+    fn or_device_error(self) -> Result<T> {
+        self.map_err(|error| {
+            let words = error.error_string().map(|text| text.to_string_lossy()).unwrap_or_default();
+            Error::Device(format!("CUDA failed: {words} ({:?})", error.0))
+        })
+    }
+}
+
+/// A GPU as the driver describes it.
+#[derive(Clone, Debug)]
+pub struct GpuInfo {
+    /// The number in `cuda:N`.
+    pub ordinal: usize,
+    /// The model.
+    pub name: String,
+    /// The compute capability.
+    pub capability: Capability,
+    /// All of its memory, in bytes.
+    pub memory: u64,
+    /// The number of multiprocessors.
+    pub multiprocessors: usize,
+}
+
+impl GpuInfo {
+    /// Fails, with the reason, if kernels cannot be built for this GPU.
+    pub fn check_usable(&self) -> Result<()> {
+        if self.capability < Capability::OLDEST {
+            return Err(Error::Device(format!(
+                "it is {}, and finecomb needs {} or later",
+                self.capability,
+                Capability::OLDEST
+            )));
+        }
+        Nvrtc::get()?.target_for(self.capability).map(drop)
+    }
+}
+
+/// The GPUs of this machine; none if it has no NVIDIA driver.
+pub fn discover() -> Result<Vec<GpuInfo>> {
+    // SAFETY: this only tries to load NVIDIA's driver library.
+    if !unsafe { sys::is_culib_present() } {
+        return Ok(Vec::new());
+    }
+    match result::init() {
+        Err(DriverError(CUresult::CUDA_ERROR_NO_DEVICE | CUresult::CUDA_ERROR_STUB_LIBRARY)) => {
+            Ok(Vec::new())
+        }
+        started => started
+            .and_then(|()| (0..result::device::get_count()?).map(describe).collect())
+            .or_device_error(),
+    }
+}
+
+fn describe(ordinal: i32) -> Result<GpuInfo, DriverError> {
+    use CUdevice_attribute::*;
+    let device = result::device::get(ordinal)?;
+    // SAFETY: `device` is a handle that the driver has just returned.
+    let attribute = |name| unsafe { result::device::get_attribute(device, name) };
+    // SAFETY: as above.
+    let memory = unsafe { result::device::total_mem(device) }? as u64;
+    let major = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
+    let minor = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
+    Ok(GpuInfo {
+        ordinal: ordinal as usize,
+        name: result::device::get_name(device)?,
+        capability: Capability((10 * major + minor) as u32),
+        memory,
+        multiprocessors: attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as usize,
+    })
+}
+
+/// Contexts and modules stay for the life of the process, since making them takes most of a second.
+static CONTEXTS: Mutex<BTreeMap<usize, Arc<CudaContext>>> = Mutex::new(BTreeMap::new());
+static MODULES: Mutex<BTreeMap<(usize, String), Arc<CudaModule>>> = Mutex::new(BTreeMap::new());
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// An open GPU with a stream of its own. A buffer must stay on the stream that allocated it.
+#[derive(Clone, Debug)]
+pub struct Gpu {
+    info: GpuInfo,
+    stream: Arc<CudaStream>,
+}
+
+impl Gpu {
+    /// Opens a GPU that [`discover`] listed.
+    pub fn open(info: &GpuInfo) -> Result<Self> {
+        info.check_usable()?;
+        let context = match lock(&CONTEXTS).entry(info.ordinal) {
+            Entry::Occupied(entry) => entry.get().clone(),
+            Entry::Vacant(entry) => {
+                let context = CudaContext::new(info.ordinal).or_device_error()?;
+                // SAFETY: buffers stay on one stream, which orders every use of them.
+                unsafe { context.disable_event_tracking() };
+                entry.insert(context).clone()
+            }
+        };
+        Ok(Self { info: info.clone(), stream: context.new_stream().or_device_error()? })
+    }
+
+    /// Whether this process has already paid for opening a GPU.
+    pub(crate) fn any_is_open() -> bool {
+        !lock(&CONTEXTS).is_empty()
+    }
+
+    /// Which GPU this is.
+    pub fn info(&self) -> &GpuInfo {
+        &self.info
+    }
+
+    /// The stream for buffers, copies and launches.
+    pub fn stream(&self) -> &Arc<CudaStream> {
+        &self.stream
+    }
+
+    /// The kernels of `source`, from memory, from the disk cache or freshly compiled.
+    pub fn module(&self, source: &Source) -> Result<Arc<CudaModule>> {
+        let key = (self.info.ordinal, source.defines.join(" ") + &source.text);
+        match lock(&MODULES).entry(key) {
+            Entry::Occupied(entry) => Ok(entry.get().clone()),
+            Entry::Vacant(entry) => {
+                let binary = Nvrtc::get()?.compile_cached(source, self.info.capability)?;
+                let module = self.stream.context().load_module(Ptx::from_binary(binary));
+                Ok(entry.insert(module.or_device_error()?).clone())
+            }
+        }
+    }
+
+    /// The bytes of device memory that are free now.
+    pub fn free_memory(&self) -> Result<u64> {
+        Ok(self.stream.context().mem_get_info().or_device_error()?.0 as u64)
+    }
+
+    /// Fails if `bytes` more do not fit on the device; worded as `finecomb_core::ensure_memory`.
+    pub fn ensure_memory(&self, bytes: u64, what: &str, remedy: &str) -> Result<()> {
+        let free = self.free_memory()?;
+        if bytes <= free {
+            return Ok(());
+        }
+        Err(Error::Limit(format!(
+            "{what} needs about {} on cuda:{} and {} is free; {remedy}",
+            readable_bytes(bytes),
+            self.info.ordinal,
+            readable_bytes(free)
+        )))
+    }
+}

@@ -1,0 +1,82 @@
+//! What the fields' tests share: every way to run on this machine, and saying what was skipped.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::Once;
+
+use finecomb_core::{CpuKernel, Run};
+
+use crate::CudaKernel;
+use crate::cuda::{self, Capability, Nvrtc, Source};
+
+/// Says that a check was skipped, past the test runner's capture.
+fn say_skipped(what: &str) {
+    let _ = writeln!(std::io::stderr(), "skipped: {what}");
+}
+
+/// Says that a check was skipped for want of something that CI must have.
+///
+/// # Panics
+/// In CI, where only GPU tests may skip.
+pub fn skip(what: &str) {
+    assert!(std::env::var_os("CI").is_none(), "CI may not skip {what}");
+    say_skipped(what);
+}
+
+/// The folder `field` of the public test data: under `FINECOMB_DATA`, or else `../shared/data`
+/// beside the checkout. Without it the test is [skipped](skip).
+pub fn public_data(field: &str) -> Option<PathBuf> {
+    let beside = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/data");
+    let folder = std::env::var_os("FINECOMB_DATA").map_or_else(beside, PathBuf::from).join(field);
+    if !folder.is_dir() {
+        skip(&format!("the tests on public data, since {} is missing", folder.display()));
+        return None;
+    }
+    Some(folder)
+}
+
+/// A run for each kernel that this machine has, one with a single thread, and one that feeds two
+/// devices from one queue. With a GPU, there are also the GPU twice and the GPU beside the CPU.
+pub fn every_run(kernels: &[CudaKernel]) -> Vec<Run> {
+    let cpu = CpuKernel::available().into_iter();
+    let mut runs: Vec<_> = cpu.map(|kernel| Run::new().kernel(kernel.name()).threads(3)).collect();
+    runs.push(Run::new().device("cpu").threads(1));
+    runs.push(Run::new().device("cpu+cpu").threads(2));
+    let gpu = cuda::discover().expect("the driver works").into_iter().next();
+    let (usable, missing): (Vec<_>, Vec<_>) = kernels
+        .iter()
+        .partition(|kernel| gpu.as_ref().is_some_and(|gpu| kernel.runs_on(gpu.capability)));
+    runs.extend(usable.iter().map(|kernel| Run::new().device("cuda:0").kernel(kernel.name)));
+    if !usable.is_empty() {
+        runs.push(Run::new().device("cuda:0,0"));
+        runs.push(Run::new().device("cuda:0+cpu").threads(2));
+    }
+    static SAID: Once = Once::new();
+    SAID.call_once(|| {
+        for kernel in missing {
+            say_skipped(&format!("the kernel {}, since no GPU here runs it", kernel.name));
+        }
+    });
+    runs
+}
+
+/// Compiles `source` for one GPU of each generation that `kernel` runs on. It needs no GPU, and
+/// without NVRTC the test is [skipped](skip).
+///
+/// # Panics
+/// With the compiler's messages, if it fails.
+pub fn assert_compiles(kernel: &CudaKernel, source: &Source) {
+    let Ok(nvrtc) = Nvrtc::get() else {
+        return skip(&format!("compiling {}, since NVRTC is missing", kernel.name));
+    };
+    for target in [70, 75, 80, 89, 90, 100, 120].map(Capability) {
+        if kernel.runs_on(target) && nvrtc.targets().contains(&target) {
+            match nvrtc.compile_cached(source, target) {
+                Ok(binary) => {
+                    assert!(binary.starts_with(b"\x7fELF"), "no machine code for {target}")
+                }
+                Err(error) => panic!("{error}"),
+            }
+        }
+    }
+}

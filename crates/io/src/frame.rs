@@ -1,0 +1,201 @@
+//! A result as a table of typed columns, and the formats that it is written in.
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+use std::path::Path;
+
+use finecomb_core::{Error, Result};
+
+use crate::NpzWriter;
+
+/// A file format for results.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// Commas, with a header.
+    Csv,
+    /// Tabs, with a header.
+    Tsv,
+    /// An array with an object a row.
+    Json,
+    /// NumPy's archive, with an array a column.
+    Npz,
+}
+
+impl Format {
+    /// The format that the extension of `path` names, in any letter case.
+    pub fn of(path: &Path) -> Result<Self> {
+        match &*path.extension().unwrap_or_default().to_string_lossy().to_lowercase() {
+            "csv" => Ok(Self::Csv),
+            "tsv" => Ok(Self::Tsv),
+            "json" => Ok(Self::Json),
+            "npz" => Ok(Self::Npz),
+            _ => Err(Error::Usage(format!(
+                "{}: the output's name must end in .csv, .tsv, .json or .npz",
+                path.display()
+            ))),
+        }
+    }
+}
+
+/// One value of a [`Frame`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Cell<'a> {
+    /// A whole number.
+    Integer(i64),
+    /// A real number; NaN stands for none.
+    Float(f64),
+    /// Text.
+    Text(&'a str),
+}
+
+enum Column<'a> {
+    Integer(Box<dyn Fn(usize) -> i64 + 'a>),
+    Float(Box<dyn Fn(usize) -> f64 + 'a>),
+    Text(Box<dyn Fn(usize) -> &'a str + 'a>),
+}
+
+impl<'a> Column<'a> {
+    fn get(&self, row: usize) -> Cell<'a> {
+        match self {
+            Self::Integer(value) => Cell::Integer(value(row)),
+            Self::Float(value) => Cell::Float(value(row)),
+            Self::Text(value) => Cell::Text(value(row)),
+        }
+    }
+}
+
+/// A table to write. A column is a function of the row number, so no result is copied.
+///
+/// ```
+/// use finecomb_io::{Format, Frame};
+///
+/// let (genes, scores) = (["TP53", "=1+1"], [0.1, f64::INFINITY]);
+/// let frame = Frame::new(2).text("gene", |row| genes[row]).float("score", |row| scores[row]);
+/// let mut csv = Vec::new();
+/// frame.write(Format::Csv, &mut csv)?;
+/// assert_eq!(csv, b"gene,score\nTP53,0.1\n'=1+1,inf\n");
+/// # Ok::<(), std::io::Error>(())
+/// ```
+pub struct Frame<'a> {
+    rows: usize,
+    columns: Vec<(String, Column<'a>)>,
+}
+
+impl<'a> Frame<'a> {
+    /// A table of `rows` rows, with no columns yet.
+    pub fn new(rows: usize) -> Self {
+        Self { rows, columns: Vec::new() }
+    }
+
+    /// Adds a column of whole numbers.
+    #[must_use]
+    pub fn integer(self, name: impl Into<String>, value: impl Fn(usize) -> i64 + 'a) -> Self {
+        self.with(name.into(), Column::Integer(Box::new(value)))
+    }
+
+    /// Adds a column of real numbers. NaN is written as an empty cell.
+    #[must_use]
+    pub fn float(self, name: impl Into<String>, value: impl Fn(usize) -> f64 + 'a) -> Self {
+        self.with(name.into(), Column::Float(Box::new(value)))
+    }
+
+    /// Adds a column of text.
+    #[must_use]
+    pub fn text(self, name: impl Into<String>, value: impl Fn(usize) -> &'a str + 'a) -> Self {
+        self.with(name.into(), Column::Text(Box::new(value)))
+    }
+
+    fn with(mut self, name: String, column: Column<'a>) -> Self {
+        self.columns.push((name, column));
+        self
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// The names of the columns.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.columns.iter().map(|(name, _)| name.as_str())
+    }
+
+    /// The cells of one row.
+    pub fn row(&self, row: usize) -> impl Iterator<Item = Cell<'a>> {
+        self.columns.iter().map(move |(_, column)| column.get(row))
+    }
+
+    /// Writes the table to `writer`, which should be buffered.
+    pub fn write(&self, format: Format, writer: &mut dyn Write) -> io::Result<()> {
+        match format {
+            Format::Csv => self.write_separated(b',', writer),
+            Format::Tsv => self.write_separated(b'\t', writer),
+            Format::Json => self.write_json(writer),
+            Format::Npz => {
+                let mut npz = NpzWriter::new(writer);
+                self.write_arrays(&mut npz)?;
+                npz.finish()
+            }
+        }
+    }
+
+    /// Adds an array for each column to an npz file.
+    pub fn write_arrays(&self, npz: &mut NpzWriter) -> io::Result<()> {
+        let (shape, rows) = ([self.rows], 0..self.rows);
+        self.columns.iter().try_for_each(|(name, column)| match column {
+            Column::Integer(value) => npz.numbers(name, &shape, rows.clone().map(value)),
+            Column::Float(value) => npz.numbers(name, &shape, rows.clone().map(value)),
+            Column::Text(value) => npz.texts(name, &shape, rows.clone().map(value)),
+        })
+    }
+
+    fn write_separated(&self, separator: u8, writer: &mut dyn Write) -> io::Result<()> {
+        // The library's own conversion would hide the kind of error, and so a closed pipe.
+        let cause = |error: csv::Error| match error.into_kind() {
+            csv::ErrorKind::Io(cause) => cause,
+            other => io::Error::other(format!("{other:?}")),
+        };
+        let mut csv = csv::WriterBuilder::new().delimiter(separator).from_writer(writer);
+        csv.write_record(self.names().map(|name| inert(name).into_owned())).map_err(cause)?;
+        let (mut integer, mut float) = (itoa::Buffer::new(), zmij::Buffer::new());
+        for row in 0..self.rows {
+            for cell in self.row(row) {
+                match cell {
+                    Cell::Integer(value) => csv.write_field(integer.format(value)),
+                    Cell::Float(value) if value.is_nan() => csv.write_field(""),
+                    Cell::Float(value) => csv.write_field(float.format(value)),
+                    Cell::Text(text) => csv.write_field(inert(text).as_bytes()),
+                }
+                .map_err(cause)?;
+            }
+            csv.write_record(None::<&[u8]>).map_err(cause)?;
+        }
+        csv.flush()
+    }
+
+    fn write_json(&self, writer: &mut dyn Write) -> io::Result<()> {
+        let keys: Vec<_> = self.names().map(serde_json::to_string).collect::<Result<_, _>>()?;
+        writer.write_all(b"[")?;
+        for row in 0..self.rows {
+            writer.write_all(if row == 0 { b"\n{" } else { b",\n{" })?;
+            for (column, (key, cell)) in keys.iter().zip(self.row(row)).enumerate() {
+                write!(writer, "{}{key}:", if column == 0 { "" } else { "," })?;
+                match cell {
+                    Cell::Integer(value) => serde_json::to_writer(&mut *writer, &value),
+                    Cell::Float(value) => serde_json::to_writer(&mut *writer, &value),
+                    Cell::Text(text) => serde_json::to_writer(&mut *writer, text),
+                }?;
+            }
+            writer.write_all(b"}")?;
+        }
+        writer.write_all(b"\n]\n")
+    }
+}
+
+/// `text`, behind an apostrophe if a spreadsheet would run it as a formula.
+fn inert(text: &str) -> Cow<'_, str> {
+    let is_formula = text.trim_start().starts_with(['=', '+', '-', '@'])
+        && !text.parse().is_ok_and(f64::is_finite);
+    if is_formula { format!("'{text}").into() } else { text.into() }
+}

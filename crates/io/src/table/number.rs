@@ -1,0 +1,87 @@
+//! Numbers and missing values as people and spreadsheets spell them.
+
+use std::str::FromStr;
+
+use finecomb_core::{Error, Result};
+
+const MISSING: [&str; 13] =
+    ["", "NA", "N/A", "#N/A", "<NA>", "N.A.", "NaN", "null", "None", "missing", "-", "?", "."];
+
+/// Marks that group thousands under either decimal mark: spaces of any width, and apostrophes.
+const NEUTRAL_GROUPING: [char; 6] = [' ', '\u{a0}', '\u{2009}', '\u{202f}', '\'', '\u{2019}'];
+
+/// Whether a trimmed cell is empty or a usual spelling of "no value", such as `NA` or `null`.
+pub fn is_missing(cell: &str) -> bool {
+    MISSING.iter().any(|spelling| spelling.eq_ignore_ascii_case(cell))
+}
+
+/// The mark between a number's whole part and its fraction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Decimal {
+    /// `1,234.5`
+    Point,
+    /// `1.234,5`
+    Comma,
+}
+
+impl Decimal {
+    /// The value of a trimmed cell. Thousands may be grouped, but only in threes.
+    pub fn parse(self, cell: &str) -> Option<f64> {
+        let (mark, grouping) = match self {
+            Self::Point => ('.', ','),
+            Self::Comma => (',', '.'),
+        };
+        if (self == Self::Point || !cell.contains('.'))
+            && let Ok(value) = cell.parse()
+        {
+            return Some(value);
+        }
+        let (sign, digits) = match cell.strip_prefix(['-', '\u{2212}']) {
+            Some(digits) => ("-", digits),
+            None => ("", cell.strip_prefix('+').unwrap_or(cell)),
+        };
+        let (whole, fraction) = digits.split_once(mark).unwrap_or((digits, ""));
+        let mut groups = whole.split(|c| c == grouping || NEUTRAL_GROUPING.contains(&c));
+        let first = groups.next()?;
+        let mut plain = [sign, first].concat();
+        for group in groups {
+            let leads = (1..=3).contains(&first.len()) && !first.starts_with('0');
+            if !leads || group.len() != 3 || !group.bytes().all(|byte| byte.is_ascii_digit()) {
+                return None;
+            }
+            plain.push_str(group);
+        }
+        if !fraction.is_empty() {
+            plain.extend([".", fraction]);
+        } else if digits.ends_with(mark) {
+            return None;
+        }
+        plain.parse().ok()
+    }
+
+    /// Whether the cell is a number under either mark.
+    pub(crate) fn either_reads(cell: &str) -> bool {
+        Self::Point.parse(cell).or_else(|| Self::Comma.parse(cell)).is_some()
+    }
+
+    /// The mark that this cell proves: `1,5` and `1,234.5` do, `15` and `1,234` do not.
+    pub(crate) fn proved_by(cell: &str) -> Option<Self> {
+        match (Self::Point.parse(cell), Self::Comma.parse(cell)) {
+            (Some(_), None) => Some(Self::Point),
+            (None, Some(_)) => Some(Self::Comma),
+            _ => None,
+        }
+    }
+}
+
+impl FromStr for Decimal {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        match &*text.to_lowercase() {
+            "." | "point" => Ok(Self::Point),
+            "," | "comma" => Ok(Self::Comma),
+            _ => Err(Error::Usage("the decimal mark must be point or comma".into())),
+        }
+    }
+}

@@ -1,0 +1,50 @@
+"""Users' array-likes as the contiguous arrays that the library takes, and results as tables."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def floats(values: ArrayLike, name: str, ndim: int | None = None) -> NDArray[np.float64]:
+    """Return the argument `name` as C-ordered float64, without a copy if it is that already.
+
+    Masked and missing values become NaN. With `ndim=1`, a table of one column counts too.
+    """
+    try:
+        array = _real(values)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise ValueError(f"{name} must hold real numbers: {error}") from None
+    if ndim == 1 and array.shape[1:] == (1,):
+        array = array[:, 0]
+    if ndim is not None and array.ndim != ndim:
+        raise ValueError(f"{name} must be {ndim}-dimensional, but its shape is {array.shape}")
+    return np.require(array, np.float64, ["C_CONTIGUOUS", "ALIGNED", "ENSUREARRAY"])
+
+
+def _real(values: Any) -> NDArray[Any]:
+    array = np.asarray(values)
+    if array.dtype.kind == "O":
+        if hasattr(values, "isna"):  # pandas' NA does not convert to a float
+            array = np.where(np.asarray(values.isna()), np.nan, array)
+        if any(isinstance(item, str | bytes | complex) for item in array.flat):
+            raise TypeError("it holds text or complex numbers")
+        array = array.astype(np.float64)
+    if array.dtype.kind not in "biuf":
+        raise TypeError(f"its dtype is {array.dtype}")
+    if isinstance(values, np.ma.MaskedArray):
+        return np.where(np.ma.getmaskarray(values), np.nan, array)
+    return array
+
+
+def data_frame(columns: Mapping[str, Any]) -> "pd.DataFrame":
+    """Return a result's columns as a pandas table."""
+    try:
+        import pandas as pd
+    except ImportError as error:
+        raise ImportError("to_pandas() needs pandas: pip install pandas") from error
+    return pd.DataFrame(dict(columns))

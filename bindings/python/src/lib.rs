@@ -1,0 +1,29 @@
+//! `finecomb._native`, with a submodule a field. It converts and calls, nothing more.
+
+pub mod run;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use pyo3::prelude::*;
+
+/// Runs the command line, and returns its exit status.
+#[pyfunction]
+fn main(py: Python<'_>, args: Vec<OsString>) -> u8 {
+    py.detach(|| finecomb_cli::run(args))
+}
+
+/// Names the NVRTC library that pip installed.
+#[pyfunction]
+fn suggest_nvrtc(library: PathBuf) {
+    finecomb_gpu::cuda::suggest_nvrtc(library);
+}
+
+#[pymodule]
+mod _native {
+    #[pymodule_export]
+    use super::{main, suggest_nvrtc};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}

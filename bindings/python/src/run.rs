@@ -1,0 +1,96 @@
+//! The one way from Python into the library: without the GIL, open to Ctrl-C, and with Python's
+//! warnings and exceptions.
+
+use std::sync::Arc;
+use std::sync::mpsc::{self, Sender};
+use std::time::Duration;
+
+use finecomb_core::{Cancel, Error, Observer, Result, Run};
+use pyo3::exceptions::{PyKeyboardInterrupt, PyRuntimeError, PyValueError};
+use pyo3::prelude::*;
+
+pyo3::import_exception!(finecomb, LimitError);
+
+const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
+
+/// What `finecomb._run.settings` returns.
+#[derive(Default, FromPyObject)]
+pub struct Settings {
+    device: Option<String>,
+    threads: Option<usize>,
+    kernel: Option<String>,
+}
+
+enum Event {
+    /// The function of `finecomb._run` to call, and its message.
+    Say(&'static str, String),
+    Ended,
+}
+
+/// Passes messages to the thread that may run Python.
+struct Relay(Sender<Event>);
+
+impl Observer for Relay {
+    fn note(&self, message: &str) {
+        let _ = self.0.send(Event::Say("note", message.into()));
+    }
+
+    fn warning(&self, message: &str) {
+        let _ = self.0.send(Event::Say("warn", message.into()));
+    }
+}
+
+/// Reports the end of the work, even by a panic.
+struct EndOnDrop(Arc<Relay>);
+
+impl Drop for EndOnDrop {
+    fn drop(&mut self) {
+        let _ = self.0.0.send(Event::Ended);
+    }
+}
+
+/// Runs `work` on a thread of its own. The observer is the run's, for readers that need one.
+pub fn call<T: Send>(
+    py: Python<'_>,
+    settings: Settings,
+    work: impl FnOnce(&Run, &dyn Observer) -> Result<T> + Send,
+) -> PyResult<T> {
+    let (sender, mut events) = mpsc::channel();
+    let (relay, cancel) = (EndOnDrop(Arc::new(Relay(sender))), Cancel::new());
+    let run = Run::new().observer(relay.0.clone()).cancel_with(cancel.clone());
+    let run = settings.device.into_iter().fold(run, Run::device);
+    let run = settings.kernel.into_iter().fold(run, Run::kernel);
+    let run = settings.threads.into_iter().fold(run, Run::threads);
+    std::thread::scope(|scope| {
+        let worker = scope.spawn(move || {
+            let relay = relay;
+            work(&run, &*relay.0)
+        });
+        let mut listen = || loop {
+            let events = &mut events;
+            match py.detach(move || events.recv_timeout(SIGNAL_INTERVAL)) {
+                Ok(Event::Ended) => return PyResult::Ok(()),
+                Ok(Event::Say(function, message)) => {
+                    py.import("finecomb._run")?.call_method1(function, (message,))?;
+                }
+                Err(_) => py.check_signals()?,
+            }
+        };
+        let heard = listen().inspect_err(|_| cancel.cancel());
+        let outcome = py.detach(|| worker.join());
+        heard?;
+        outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic)).map_err(exception)
+    })
+}
+
+/// The Python exception for an error of the library.
+pub fn exception(error: Error) -> PyErr {
+    let message = error.to_string();
+    match error {
+        Error::Usage(_) | Error::Data(_) => PyValueError::new_err(message),
+        Error::Limit(_) => LimitError::new_err(message),
+        Error::Io { cause, .. } => std::io::Error::new(cause.kind(), message).into(),
+        Error::Cancelled => PyKeyboardInterrupt::new_err(message),
+        _ => PyRuntimeError::new_err(message),
+    }
+}

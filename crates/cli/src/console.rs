@@ -1,0 +1,94 @@
+//! Standard error and Ctrl-C: progress, notes, warnings, and stopping.
+
+use std::io::Write;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use finecomb_core::{Cancel, Observer, Run};
+use indicatif::{ProgressBar, ProgressStyle};
+
+/// After Ctrl-C, a run has this long to stop by itself; one that waits for input never would.
+const GRACE: Duration = Duration::from_millis(500);
+
+/// The command's [`Observer`]. Clones share one progress bar.
+#[derive(Clone)]
+pub struct Console {
+    quiet: bool,
+    bar: Arc<Mutex<Option<ProgressBar>>>,
+    cancel: Cancel,
+}
+
+impl Console {
+    pub(crate) fn new(quiet: bool) -> Self {
+        Self { quiet, bar: Arc::default(), cancel: Cancel::new() }
+    }
+
+    /// A run that reports here and stops at Ctrl-C.
+    pub fn run(&self) -> Run {
+        Run::new().observer(Arc::new(self.clone())).cancel_with(self.cancel.clone())
+    }
+
+    pub(crate) fn stop_at_ctrl_c(&self) {
+        let console = self.clone();
+        // Without a handler Ctrl-C still ends the process, so a failure here is no reason to stop.
+        let _ = ctrlc::set_handler(move || {
+            console.cancel.cancel();
+            finecomb_io::abandon_outputs();
+            std::thread::sleep(GRACE);
+            console.clear_progress();
+            std::process::exit(crate::INTERRUPTED.into());
+        });
+    }
+
+    pub(crate) fn was_interrupted(&self) -> bool {
+        self.cancel.is_cancelled()
+    }
+
+    pub(crate) fn clear_progress(&self) {
+        if let Some(bar) = self.bar().take() {
+            bar.finish_and_clear();
+        }
+    }
+
+    /// Prints a message above the progress bar.
+    pub(crate) fn say(&self, kind: &str, message: &str) {
+        let print = || drop(writeln!(std::io::stderr(), "{kind}: {message}"));
+        match &*self.bar() {
+            Some(bar) => bar.suspend(print),
+            None => print(),
+        }
+    }
+
+    fn bar(&self) -> MutexGuard<'_, Option<ProgressBar>> {
+        self.bar.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Observer for Console {
+    fn progress(&self, done: u64, total: u64) {
+        if self.quiet {
+            return;
+        }
+        if done == 0 || done >= total {
+            self.clear_progress();
+        }
+        let mut bar = self.bar();
+        if done == 0 && total > 0 {
+            let style = ProgressStyle::with_template("{wide_bar} {percent:>3}%, {eta} left");
+            *bar = Some(ProgressBar::new(total).with_style(style.expect("the template is valid")));
+        } else if let Some(bar) = &*bar {
+            // Reports from different threads may arrive out of order.
+            bar.set_position(done.max(bar.position()));
+        }
+    }
+
+    fn note(&self, message: &str) {
+        if !self.quiet {
+            self.say("note", message);
+        }
+    }
+
+    fn warning(&self, message: &str) {
+        self.say("warning", message);
+    }
+}

@@ -1,0 +1,44 @@
+//! Where a command's result goes.
+
+use std::io::{self, BufWriter, IsTerminal, Write};
+
+use finecomb_core::{Error, Result};
+use finecomb_io::{Format, Frame, OutputFile};
+
+use crate::summary;
+
+/// A place for the result that has been checked.
+pub enum Destination {
+    /// Standard output: a summary on a terminal, and otherwise CSV.
+    Standard,
+    /// CSV on standard output, even on a terminal.
+    Pipe,
+    /// A file.
+    File(Format, OutputFile),
+}
+
+impl Destination {
+    /// Writes `frame`. A terminal gets its first rows.
+    pub fn deliver(&self, frame: &Frame) -> Result<()> {
+        self.deliver_with(frame, || summary::table(frame))
+    }
+
+    /// Writes `frame`. A terminal gets the text of `summary` instead.
+    pub fn deliver_with(&self, frame: &Frame, summary: impl FnOnce() -> String) -> Result<()> {
+        match self {
+            Self::File(format, file) => file.write(|writer| frame.write(*format, writer)),
+            Self::Standard if io::stdout().is_terminal() => {
+                print(|writer| writeln!(writer, "{}", summary().trim_end()))
+            }
+            _ => print(|writer| frame.write(Format::Csv, writer)),
+        }
+    }
+}
+
+/// Writes to standard output. Unlike `println!`, it lets a closed pipe end the command quietly.
+pub fn print(content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let mut writer = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    content(&mut writer)
+        .and_then(|()| writer.flush())
+        .map_err(|cause| Error::Io { path: "standard output".into(), cause })
+}

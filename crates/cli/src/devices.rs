@@ -1,0 +1,45 @@
+//! `finecomb devices`.
+
+use std::num::NonZero;
+
+use finecomb_core::{CpuKernel, Result, readable_bytes};
+use finecomb_gpu::CudaKernel;
+use finecomb_gpu::cuda::{self, GpuInfo, Nvrtc};
+
+use crate::destination::print;
+
+/// Each field's CUDA kernels, fastest first.
+const CUDA_KERNELS: &[(&str, &[CudaKernel])] = &[];
+
+pub fn run() -> Result<()> {
+    let threads = std::thread::available_parallelism().map_or(1, NonZero::get);
+    let kernels: Vec<_> = CpuKernel::available().into_iter().map(CpuKernel::name).collect();
+    let mut lines = vec![
+        format!("cpu      {threads} threads"),
+        format!("         kernels: {}", kernels.join(", ")),
+    ];
+    match cuda::discover() {
+        Ok(gpus) if gpus.is_empty() => lines.push("cuda     no GPU was found".into()),
+        Ok(gpus) => lines.extend(gpus.iter().flat_map(describe)),
+        Err(error) => lines.push(format!("cuda     unusable: {error}")),
+    }
+    if let Ok(nvrtc) = Nvrtc::get() {
+        lines.push(format!("         compiler: NVRTC {}", nvrtc.version()));
+    }
+    print(|writer| writeln!(writer, "{}", lines.join("\n")))
+}
+
+fn describe(gpu: &GpuInfo) -> Vec<String> {
+    let GpuInfo { ordinal, name, capability, .. } = gpu;
+    let mut lines =
+        vec![format!("cuda:{ordinal:<3} {name}, {capability}, {}", readable_bytes(gpu.memory))];
+    match gpu.check_usable() {
+        Ok(()) => lines.extend(CUDA_KERNELS.iter().map(|(field, kernels)| {
+            let runnable = kernels.iter().filter(|kernel| kernel.runs_on(*capability));
+            let names: Vec<_> = runnable.map(|kernel| kernel.name).collect();
+            format!("         {field} kernels: {}", names.join(", "))
+        })),
+        Err(error) => lines.push(format!("         unusable: {error}")),
+    }
+    lines
+}

@@ -1,0 +1,84 @@
+//! The `finecomb` command as a function, which the binary and the Python package both call.
+
+mod compat;
+pub mod console;
+pub mod destination;
+mod devices;
+pub mod flags;
+pub mod summary;
+
+use std::ffi::OsString;
+use std::io::ErrorKind;
+
+use clap::{Parser, Subcommand};
+use finecomb_core::{Error, Result};
+
+use crate::console::Console;
+
+const FAILURE: u8 = 1;
+const BAD_USAGE: u8 = 2;
+const INTERRUPTED: u8 = 130;
+
+/// Checks every pair, every triplet and every term, exactly, at the speed of the hardware
+#[derive(Parser)]
+#[command(name = "finecomb", bin_name = "finecomb", version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    /// Print only warnings and errors on standard error
+    #[arg(short, long, global = true, display_order = 900)]
+    quiet: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// List the devices and kernels of this machine
+    Devices,
+    /// Stand in for an older program, with its arguments and files
+    #[command(subcommand)]
+    Compat(compat::Command),
+}
+
+impl Command {
+    fn run(self, console: &Console) -> Result<()> {
+        match self {
+            Self::Devices => devices::run(),
+            Self::Compat(command) => command.run(console),
+        }
+    }
+}
+
+/// Runs the command line `args`, whose first word is the program, and returns the exit status.
+/// It takes over the process's Ctrl-C.
+pub fn run<T: Into<OsString> + Clone>(args: impl IntoIterator<Item = T>) -> u8 {
+    let arguments = match Arguments::try_parse_from(args) {
+        Ok(arguments) => arguments,
+        Err(message) => {
+            let _ = message.print();
+            return if message.use_stderr() { BAD_USAGE } else { 0 };
+        }
+    };
+    let console = Console::new(arguments.quiet);
+    console.stop_at_ctrl_c();
+    let outcome = arguments.command.run(&console);
+    console.clear_progress();
+    match outcome {
+        _ if console.was_interrupted() => INTERRUPTED,
+        Ok(()) => 0,
+        Err(Error::Io { cause, .. }) if cause.kind() == ErrorKind::BrokenPipe => 0,
+        Err(error) => {
+            console.say("error", &error.to_string());
+            if matches!(error, Error::Usage(_)) { BAD_USAGE } else { FAILURE }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    #[test]
+    fn the_flags_of_every_command_are_consistent() {
+        super::Arguments::command().debug_assert();
+    }
+}

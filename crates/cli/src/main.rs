@@ -1,0 +1,5 @@
+//! The `finecomb` command.
+
+fn main() -> std::process::ExitCode {
+    finecomb_cli::run(std::env::args_os()).into()
+}

@@ -1,0 +1,6 @@
+//! finecomb checks every pair, every triplet and every term, exactly, at the speed of the hardware.
+//!
+//! Each field is a module. Its functions take the data, the field's options, and a [`Run`] that
+//! says where to compute. A search gives the same bytes whatever the `Run`.
+
+pub use finecomb_core::{Cancel, Error, Observer, Result, Run};

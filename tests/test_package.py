@@ -1,0 +1,60 @@
+"""What the fields share: the command's frame, and the conversion of arguments."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+import finecomb
+from finecomb._arrays import floats
+
+
+def test_the_command_names_its_version_and_devices(command):
+    assert command("--version").stdout == f"finecomb {finecomb.__version__}\n"
+    assert "portable" in command("devices").stdout
+
+
+def test_bad_usage_is_status_2(command):
+    assert "nonsense" in command("nonsense", status=2).stderr
+
+
+def test_the_command_starts_without_numpy():
+    code = "import sys, finecomb.__main__; print('numpy' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        [1, None, 3],
+        np.array([3, 0, np.nan, 0, 1], dtype=">f2")[::-2],
+        np.ma.array([1, 2, 3], mask=[False, True, False], dtype=np.uint8),
+        np.frombuffer(b"x" + np.array([1, np.nan, 3]).tobytes(), offset=1),
+        pd.Series([1, None, 3], dtype="Int32"),
+        pd.Series([1, pd.NA, 3], dtype=object),
+        pd.DataFrame({"x": [1, None, 3]}, dtype="Float32"),
+        pl.Series([1, None, 3]),
+        pl.DataFrame({"x": [1, None, 3]}),
+    ],
+)
+def test_any_real_array_like_converts(values):
+    array = floats(values, "x", ndim=1)
+    np.testing.assert_array_equal(array, np.array([1, np.nan, 3]), strict=True)
+    assert array.flags.c_contiguous and array.flags.aligned
+
+
+def test_contiguous_float64_is_not_copied():
+    values = np.arange(3.0)
+    assert np.shares_memory(floats(values, "x", ndim=1), values)
+
+
+@pytest.mark.parametrize(
+    "values",
+    [["1"], pd.Series(["1"]), [1j], [[1], [2, 3]], np.ones((2, 2)), 1.0, np.zeros(2, "M8[s]")],
+)
+def test_anything_else_is_a_value_error(values):
+    with pytest.raises(ValueError, match=r"^x must"):
+        floats(values, "x", ndim=1)

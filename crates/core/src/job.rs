@@ -66,7 +66,7 @@ pub fn execute<J: Job>(
     outcomes.sort_by_key(|outcome| matches!(outcome, Err(Error::Cancelled)));
     let whole = outcomes
         .into_iter()
-        .reduce(|left, right| Ok(job.merge(left?, right?)))
+        .reduce(|left, right| context.install(|| Ok(job.merge(left?, right?))))
         .unwrap_or_else(|| Err(Error::Device("there is no device to run on".into())))?;
     job.finish(whole, context)
 }

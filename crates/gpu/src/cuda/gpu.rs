@@ -6,7 +6,9 @@ use std::collections::btree_map::Entry;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use cudarc::driver::sys::{CUdevice_attribute, CUresult};
-use cudarc::driver::{CudaContext, CudaModule, CudaStream, DriverError, result, sys};
+use cudarc::driver::{
+    CudaContext, CudaModule, CudaSlice, CudaStream, DevicePtr, DriverError, result, sys,
+};
 use cudarc::nvrtc::Ptx;
 use finecomb_core::{Error, Result, readable_bytes};
 
@@ -147,6 +149,11 @@ impl Gpu {
                 Ok(entry.insert(module.or_device_error()?).clone())
             }
         }
+    }
+
+    /// Where `buffer` lies on the device, for a kernel argument that is a struct.
+    pub fn address<T>(&self, buffer: &CudaSlice<T>) -> u64 {
+        buffer.device_ptr(&self.stream).0
     }
 
     /// The bytes of device memory that are free now.

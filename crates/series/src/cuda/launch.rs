@@ -1,0 +1,311 @@
+//! The device's buffers and the launches of `sweep.cu`, whose structs those here mirror.
+#![allow(unsafe_code)]
+
+use finecomb_core::{Error, Result};
+use finecomb_gpu::cuda::{
+    CudaFunction, CudaSlice, DeviceRepr, Gpu, LaunchConfig, OrDeviceError, PushKernelArg, Source,
+    ValidAsZeroBits,
+};
+
+use crate::matrix::Region;
+use crate::recurrence::Recurrence;
+use crate::search::Search;
+use crate::windows::Windows;
+
+const THREADS: usize = 128;
+const GROUP: usize = 8;
+const CHUNK: usize = 256;
+
+/// The thread blocks that share a multiprocessor, which sets the registers of a thread.
+pub(super) const BLOCKS: usize = 4;
+
+/// The diagonals of one thread block.
+pub(super) const BLOCK_WIDTH: i64 = (THREADS * GROUP) as i64;
+
+pub(super) fn source(normalized: bool) -> Source {
+    Source::new("sweep.cu", &[include_str!("sweep.cu")])
+        .define("NORMALIZED", u8::from(normalized))
+        .define("THREADS", THREADS)
+        .define("BLOCKS", std::env::var("TUNE_BLOCKS").unwrap_or("4".into()))
+        .define("PREFETCH", std::env::var("TUNE_PREFETCH").unwrap_or("0".into()))
+}
+
+/// An address in the device's memory.
+type Address = u64;
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct SideArguments {
+    terms: Address,
+    /// Samples, norm, scale, mean and slack.
+    planes: [Address; 5],
+    restarts: Address,
+    loosest: Address,
+    lists: i64,
+    positions: i64,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct SearchArguments {
+    rows: SideArguments,
+    columns: SideArguments,
+    limits: Address,
+    better: Address,
+    last_diagonals: Address,
+    queue: Address,
+    queued: Address,
+    capacity: u64,
+    widening: f64,
+    window: i32,
+    k: i32,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct TileArguments {
+    /// The start and the end of the rows, the columns and the diagonals.
+    ranges: [[i64; 2]; 3],
+    height: i32,
+    stacked: i32,
+    tighten: i32,
+}
+
+/// A window that could enter a list, with the estimate of their score.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(super) struct Candidate {
+    pub list: u32,
+    pub position: u32,
+    pub score: f64,
+}
+
+// SAFETY: these are plain numbers in C's layout, field for field as in sweep.cu.
+unsafe impl DeviceRepr for SearchArguments {}
+// SAFETY: as above.
+unsafe impl DeviceRepr for TileArguments {}
+// SAFETY: as above.
+unsafe impl DeviceRepr for Candidate {}
+// SAFETY: any bits are a valid candidate.
+unsafe impl ValidAsZeroBits for Candidate {}
+
+/// One search on one GPU.
+pub(super) struct Device {
+    gpu: Gpu,
+    sweep: CudaFunction,
+    summarise: CudaFunction,
+    sift: CudaFunction,
+    arguments: SearchArguments,
+    limits: CudaSlice<f64>,
+    last_diagonals: CudaSlice<i32>,
+    /// The queue, and the buffer that it is sifted into.
+    queues: [CudaSlice<Candidate>; 2],
+    queued: CudaSlice<u64>,
+    /// The other buffers that `arguments` points into.
+    _buffers: Vec<Box<dyn Send>>,
+}
+
+impl Device {
+    /// Uploads the search, with room for `capacity` candidates. The limits are yet to be set.
+    pub fn new(gpu: &Gpu, search: &Search, capacity: usize) -> Result<Self> {
+        let (lists, k) = (search.lists(), search.k);
+        let sides = [search.row_windows, search.column_windows];
+        let sides = &sides[..search.recurrences.len()];
+        let points: usize = sides.iter().map(|windows| plane_length(windows)).sum();
+        let bytes = 68 * points + (4 + 8 * k) * lists + 2 * size_of::<Candidate>() * capacity;
+        gpu.ensure_memory(bytes as u64, "the profile", "use a smaller k, or the device cpu")?;
+
+        let module = gpu.module(&source(search.row_windows.is_normalized()))?;
+        let function = |name| module.load_function(name).or_device_error();
+        let mut uploader = Uploader { gpu, transpose: function("transpose")?, buffers: Vec::new() };
+        let rows = uploader.side(search.row_windows, search.rows())?;
+        let mut columns = match search.column_lists() {
+            None => uploader.side(search.column_windows, search.columns())?,
+            Some(0) => rows,
+            Some(_) => SideArguments { loosest: uploader.loosest(search.row_windows)?, ..rows },
+        };
+        columns.lists = search.column_lists().map_or(-1, |lists| lists as i64);
+        let stream = gpu.stream();
+        let better = stream.clone_htod(&vec![f64::INFINITY; (lists * (k - 1)).max(1)]);
+        let better = uploader.keep(better.or_device_error()?);
+        let limits = stream.alloc_zeros(lists).or_device_error()?;
+        let last_diagonals = stream.alloc_zeros(lists).or_device_error()?;
+        let queue = || stream.alloc_zeros(capacity).or_device_error();
+        let queues = [queue()?, queue()?];
+        let queued = stream.alloc_zeros(1).or_device_error()?;
+        let arguments = SearchArguments {
+            rows,
+            columns,
+            limits: gpu.address(&limits),
+            better,
+            last_diagonals: gpu.address(&last_diagonals),
+            queue: gpu.address(&queues[0]),
+            queued: gpu.address(&queued),
+            capacity: capacity as u64,
+            widening: search.precision.widening(),
+            window: search.row_windows.length as i32,
+            k: k.try_into().map_err(|_| Error::Limit(format!("k = {k} is too large")))?,
+        };
+        Ok(Self {
+            gpu: gpu.clone(),
+            sweep: function("sweep")?,
+            summarise: function("summarise")?,
+            sift: function("sift")?,
+            arguments,
+            limits,
+            last_diagonals,
+            queues,
+            queued,
+            _buffers: uploader.buffers,
+        })
+    }
+
+    /// Replaces the limit and the last useful diagonal of every list.
+    pub fn set_limits(&mut self, limits: &[f64], last_diagonals: &[i32]) -> Result<()> {
+        let stream = self.gpu.stream();
+        stream.memcpy_htod(limits, &mut self.limits).or_device_error()?;
+        stream.memcpy_htod(last_diagonals, &mut self.last_diagonals).or_device_error()
+    }
+
+    /// Adds the candidates of `tile` to the first `queued` of the queue, and returns their number
+    /// in all. Those past the capacity are missing. A thread block takes `height` rows.
+    pub fn sweep(
+        &mut self,
+        tile: &Region,
+        height: usize,
+        tighten: bool,
+        queued: usize,
+    ) -> Result<usize> {
+        // The kernel rounds the first row and the first diagonal down to a group.
+        let rows = tile.height().min(tile.columns.end - tile.columns.start + BLOCK_WIDTH);
+        let height = height.next_multiple_of(GROUP);
+        let stacked = (rows as usize + GROUP).div_ceil(height);
+        let width = tile.width() + tile.diagonals.start.rem_euclid(GROUP as i64);
+        let blocks = stacked * (width as usize).div_ceil(BLOCK_WIDTH as usize);
+        let tile = TileArguments {
+            ranges: [&tile.rows, &tile.columns, &tile.diagonals]
+                .map(|range| [range.start, range.end]),
+            height: height as i32,
+            stacked: stacked as i32,
+            tighten: tighten.into(),
+        };
+        let positions = self.arguments.rows.positions.max(self.arguments.columns.positions);
+        self.set_queued(queued)?;
+        for (function, threads) in
+            [(&self.summarise, positions as usize), (&self.sweep, blocks * THREADS)]
+        {
+            let mut launch = self.gpu.stream().launch_builder(function);
+            // SAFETY: both take these two structs. Their addresses are of buffers that `self` keeps,
+            // and the padding holds every window that a warp reads beside the series.
+            unsafe { launch.arg(&self.arguments).arg(&tile).launch(grid(threads)) }
+                .or_device_error()?;
+        }
+        self.queued()
+    }
+
+    /// Drops from the first `queued` candidates those that the limits now rule out, and returns
+    /// how many are left.
+    pub fn sift(&mut self, queued: usize) -> Result<usize> {
+        assert!(queued <= self.queues[0].len());
+        self.queues.swap(0, 1);
+        self.arguments.queue = self.gpu.address(&self.queues[0]);
+        self.set_queued(0)?;
+        let count = queued as u64;
+        let mut launch = self.gpu.stream().launch_builder(&self.sift);
+        launch.arg(&self.arguments).arg(&self.queues[1]).arg(&count);
+        // SAFETY: the arguments are those of `sift`, and both queues hold `count` candidates.
+        unsafe { launch.launch(grid(queued)) }.or_device_error()?;
+        self.queued()
+    }
+
+    /// Copies candidates to the host, from the queue's `start` on.
+    pub fn read_queue(&self, start: usize, candidates: &mut [Candidate]) -> Result<()> {
+        let stream = self.gpu.stream();
+        let part = self.queues[0].slice(start..start + candidates.len());
+        stream.memcpy_dtoh(&part, candidates).and_then(|()| stream.synchronize()).or_device_error()
+    }
+
+    fn set_queued(&mut self, count: usize) -> Result<()> {
+        self.gpu.stream().memcpy_htod(&[count as u64], &mut self.queued).or_device_error()
+    }
+
+    fn queued(&self) -> Result<usize> {
+        let (stream, mut count) = (self.gpu.stream(), [0]);
+        stream
+            .memcpy_dtoh(&self.queued, &mut count)
+            .and_then(|()| stream.synchronize())
+            .or_device_error()?;
+        Ok(count[0] as usize)
+    }
+}
+
+fn grid(threads: usize) -> LaunchConfig {
+    LaunchConfig {
+        grid_dim: (threads.div_ceil(THREADS).max(1) as u32, 1, 1),
+        block_dim: (THREADS as u32, 1, 1),
+        shared_mem_bytes: 0,
+    }
+}
+
+/// Whole chunks, with room for the samples that a thread reads ahead.
+fn plane_length(windows: &Windows) -> usize {
+    (windows.samples.len() + CHUNK).next_multiple_of(CHUNK)
+}
+
+struct Uploader<'a> {
+    gpu: &'a Gpu,
+    transpose: CudaFunction,
+    buffers: Vec<Box<dyn Send>>,
+}
+
+impl Uploader<'_> {
+    fn side(&mut self, windows: &Windows, recurrence: &Recurrence) -> Result<SideArguments> {
+        let length = plane_length(windows);
+        let Recurrence { terms, norm, scale, mean, slack, restart } = recurrence;
+        let samples = if windows.is_normalized() { &windows.samples } else { &terms[0] };
+        let mut planes = [0; 5];
+        for (address, values) in planes.iter_mut().zip([samples, norm, scale, mean, slack]) {
+            if !values.is_empty() {
+                *address = self.plane(&[values], length)?;
+            }
+        }
+        let as_byte =
+            |group: &[bool]| group.iter().rev().fold(0, |bits, &bit| bits << 1 | u8::from(bit));
+        let restarts: Vec<u8> = restart.chunks(GROUP).map(as_byte).collect();
+        Ok(SideArguments {
+            terms: self.plane(&[&terms[0], &terms[1]], length)?,
+            planes,
+            restarts: self.keep(self.gpu.stream().clone_htod(&restarts).or_device_error()?),
+            loosest: self.loosest(windows)?,
+            lists: 0,
+            positions: windows.kinds.len() as i64,
+        })
+    }
+
+    /// `length` tuples of the components, in the kernel's order.
+    fn plane(&mut self, components: &[&[f64]], length: usize) -> Result<Address> {
+        let stream = self.gpu.stream();
+        let mut placed = stream.alloc_zeros::<f64>(length * components.len()).or_device_error()?;
+        for (index, &values) in components.iter().enumerate() {
+            assert!(values.len() <= length);
+            let uploaded = stream.clone_htod(values).or_device_error()?;
+            let (count, index, all) = (values.len() as u64, index as i32, components.len() as i32);
+            let mut launch = stream.launch_builder(&self.transpose);
+            launch.arg(&uploaded).arg(&count).arg(&mut placed).arg(&index).arg(&all);
+            // SAFETY: the arguments are those of `transpose`, which moves a value within its chunk.
+            unsafe { launch.launch(grid(values.len())) }.or_device_error()?;
+        }
+        Ok(self.keep(placed))
+    }
+
+    fn loosest(&mut self, windows: &Windows) -> Result<Address> {
+        let pairs = self.gpu.stream().alloc_zeros::<f32>(2 * windows.kinds.len().div_ceil(GROUP));
+        Ok(self.keep(pairs.or_device_error()?))
+    }
+
+    fn keep<T: 'static>(&mut self, buffer: CudaSlice<T>) -> Address {
+        let address = self.gpu.address(&buffer);
+        self.buffers.push(Box::new(buffer));
+        address
+    }
+}

@@ -1,0 +1,25 @@
+//! Anomalies: the windows furthest from their nearest neighbour.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, BinaryHeap};
+
+use crate::Profile;
+
+/// The indices of up to `top` windows that are furthest from their nearest neighbour, furthest
+/// first and the earliest if tied. No two overlap, and windows without a neighbour are left out.
+pub fn discords(profile: &Profile, top: usize) -> Vec<usize> {
+    let reach = profile.options.window.saturating_sub(1);
+    // The bits of a distance, which is never negative, sort as it does.
+    let by_distance =
+        |(index, distance, _): (usize, f64, usize)| (distance.to_bits(), Reverse(index));
+    let mut furthest: BinaryHeap<_> = profile.nearest().map(by_distance).collect();
+    let mut chosen = BTreeSet::new();
+    std::iter::from_fn(|| furthest.pop())
+        .map(|(_, Reverse(index))| index)
+        .filter(|&index| {
+            let overlapping = index.saturating_sub(reach)..=index.saturating_add(reach);
+            chosen.range(overlapping).next().is_none() && chosen.insert(index)
+        })
+        .take(top)
+        .collect()
+}

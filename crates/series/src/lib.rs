@@ -1,0 +1,32 @@
+//! The exact matrix profile of a time series, and its motifs and discords.
+//!
+//! `reference.rs` defines the result. The search reaches it in three layers: a kernel runs a cheap
+//! `recurrence` over the `matrix` of window pairs and rejects nearly all of them, `nearest` keeps
+//! the rest by their error bounds, and `decide` settles whatever the bounds leave open.
+//!
+//! This crate is internal. Programs depend on `finecomb`, which re-exports the stable part.
+
+mod cpu;
+mod cuda;
+mod decide;
+mod discords;
+mod matrix;
+mod motifs;
+mod nearest;
+mod options;
+mod profile;
+mod recurrence;
+#[cfg(test)]
+mod reference;
+mod repeats;
+mod search;
+#[cfg(test)]
+mod tests;
+mod ties;
+mod windows;
+
+pub use cuda::CUDA_KERNELS;
+pub use discords::discords;
+pub use motifs::{Motif, MotifOptions, motifs};
+pub use options::Options;
+pub use profile::{Fingerprint, Profile, Side, profile};

@@ -1,0 +1,165 @@
+//! Regions of the matrix of window pairs, and how they are cut up.
+//!
+//! A cell pairs the window of its row with the window of its column. Its *diagonal* is the column
+//! less the row. A self-join searches only the diagonals beyond the exclusion zone.
+
+use std::ops::Range;
+
+use crate::windows::PADDING;
+
+/// The cells in some rows, columns and diagonals. Rows and columns are positions.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Region {
+    pub rows: Range<i64>,
+    pub columns: Range<i64>,
+    pub diagonals: Range<i64>,
+}
+
+/// How a kernel likes a region cut into bands of diagonals. Widths are powers of two.
+pub(crate) struct Banding {
+    /// The width of a self-join's first band.
+    pub first: i64,
+    /// Later bands reach this width whatever their number of cells.
+    pub usual: i64,
+    /// They grow further while they have at most this many cells.
+    pub cells: u64,
+}
+
+impl Region {
+    /// The whole matrix for these numbers of windows; `exclusion` makes it a self-join's.
+    pub fn whole(rows: usize, columns: usize, exclusion: Option<usize>) -> Self {
+        let positions = |count: usize| PADDING as i64..(PADDING + count) as i64;
+        let first = exclusion.map_or(1 - rows as i64, |zone| zone.min(columns - 1) as i64 + 1);
+        Self {
+            rows: positions(rows),
+            columns: positions(columns),
+            diagonals: first..columns as i64,
+        }
+    }
+
+    /// The cells of this region on `diagonals`, without the rows that have none.
+    pub fn band(&self, diagonals: Range<i64>) -> Self {
+        let start = self.rows.start.max(self.columns.start - diagonals.end + 1);
+        let end = self.rows.end.min(self.columns.end - diagonals.start);
+        Self { rows: start..end.max(start), columns: self.columns.clone(), diagonals }
+    }
+
+    pub fn width(&self) -> i64 {
+        self.diagonals.end - self.diagonals.start
+    }
+
+    pub fn height(&self) -> i64 {
+        self.rows.end - self.rows.start
+    }
+
+    pub fn cells(&self) -> u64 {
+        let columns = i128::from(self.columns.end - self.columns.start);
+        // The number of columns before each of the positions below `end`, added up.
+        let staircase = |end: i64| {
+            let steps = i128::from(end - self.columns.start).max(0);
+            let rising = steps.min(columns);
+            rising * (rising - 1) / 2 + (steps - rising) * columns
+        };
+        let below =
+            |diagonal| staircase(self.rows.end + diagonal) - staircase(self.rows.start + diagonal);
+        (below(self.diagonals.end) - below(self.diagonals.start)) as u64
+    }
+
+    /// At most `count` bands with about equal numbers of cells.
+    pub fn equal_bands(&self, count: usize) -> Vec<Self> {
+        let edge = |part: usize| {
+            let wanted = (u128::from(self.cells()) * part as u128 / count as u128) as u64;
+            let Range { start: mut low, end: mut high } = self.diagonals;
+            while low < high {
+                let middle = low.midpoint(high - 1).max(low);
+                if self.band(self.diagonals.start..middle).cells() < wanted {
+                    low = middle + 1;
+                } else {
+                    high = middle;
+                }
+            }
+            low
+        };
+        let bands = (0..count).map(|part| self.band(edge(part)..edge(part + 1)));
+        bands.filter(|band| band.width() > 0).collect()
+    }
+
+    /// The bands for one kernel, in the order that tightens limits soonest.
+    ///
+    /// A self-join goes outwards, which is also the order of its tie rule, and starts narrow because
+    /// early limits are soon outdated. Two series have no such good start, and in order a trend
+    /// would make every cell an improvement, so their bands are scattered.
+    pub fn bands(&self, banding: &Banding, self_join: bool) -> Vec<Self> {
+        let Range { mut start, end } = self.diagonals;
+        let mut width = if self_join { banding.first } else { banding.usual };
+        let mut bands = Vec::new();
+        while start < end {
+            let band = |width: i64| self.band(start..end.min(start + width));
+            if !self_join {
+                width = banding.usual;
+            }
+            let covered = if self_join { start - self.diagonals.start } else { end - start };
+            while width < covered
+                && (width < banding.usual || band(2 * width).cells() <= banding.cells)
+            {
+                width *= 2;
+            }
+            bands.push((bands.len(), band(width)));
+            start += width;
+        }
+        if !self_join {
+            bands.sort_by_key(|(index, _)| index.reverse_bits());
+        }
+        bands.into_iter().map(|(_, band)| band).collect()
+    }
+
+    /// This region in pieces of equal height, at most `height` rows each.
+    pub fn tiles(self, height: i64) -> impl Iterator<Item = Self> {
+        let count = (self.height() + height - 1) / height;
+        (0..count).map(move |tile| {
+            let edge = |tile: i64| self.rows.start + self.height() * tile / count;
+            Self { rows: edge(tile)..edge(tile + 1), ..self.clone() }
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn list_cells(region: &Region) -> Vec<(i64, i64)> {
+        let cells = region
+            .rows
+            .clone()
+            .flat_map(|row| region.columns.clone().map(move |column| (row, column)));
+        cells.filter(|(row, column)| region.diagonals.contains(&(column - row))).collect()
+    }
+
+    proptest! {
+        #![proptest_config(crate::tests::seeded(64))]
+
+        #[test]
+        fn pieces_cover_each_cell_once(
+            rows in 1..60usize,
+            columns in 1..60usize,
+            exclusion in proptest::option::of(0..70usize),
+            parts in 1..9usize,
+        ) {
+            let whole = Region::whole(exclusion.map_or(rows, |_| columns), columns, exclusion);
+            let banding = Banding { first: 1, usual: 4, cells: 200 };
+            let mut covered = Vec::new();
+            for part in whole.equal_bands(parts) {
+                prop_assert!(part.cells() <= whole.cells() / parts as u64 + 60);
+                for tile in part.bands(&banding, exclusion.is_some()).into_iter().flat_map(|band| band.tiles(7)) {
+                    prop_assert!(tile.height() <= 7);
+                    prop_assert_eq!(tile.cells(), list_cells(&tile).len() as u64);
+                    covered.extend(list_cells(&tile));
+                }
+            }
+            covered.sort_unstable();
+            prop_assert_eq!(covered, list_cells(&whole));
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! The definition of the matrix profile in plain loops: the oracle of the tests.
+//!
+//! The profile is that of Yeh and others, "Matrix Profile I" (ICDM 2016), with STUMPY's rules for
+//! the exclusion zone, constant windows and gaps. It shares no arithmetic with the search.
+
+use crate::Options;
+
+/// A window as distances see it.
+enum Window {
+    /// It has a value that is not finite, and matches nothing.
+    Gap,
+    /// Its values are all equal, so it cannot be normalised.
+    Constant,
+    Values(Vec<f64>),
+}
+
+/// The distances between the windows of two series, or of one with itself.
+pub(crate) struct Reference {
+    rows: Vec<Window>,
+    columns: Vec<Window>,
+    length: usize,
+    exclusion: Option<usize>,
+}
+
+impl Reference {
+    pub fn new(series: &[f64], against: Option<&[f64]>, options: &Options) -> Self {
+        let windows = |values: &[f64]| {
+            values.windows(options.window).map(|values| window(values, options.normalize)).collect()
+        };
+        Self {
+            rows: windows(series),
+            columns: windows(against.unwrap_or(series)),
+            length: options.window,
+            exclusion: against
+                .is_none()
+                .then(|| options.exclusion.unwrap_or(options.window.div_ceil(4))),
+        }
+    }
+
+    /// The distance from row `i` to column `j`, if they may be neighbours.
+    pub fn distance(&self, i: usize, j: usize) -> Option<f64> {
+        if self.exclusion.is_some_and(|zone| i.abs_diff(j) <= zone) {
+            return None;
+        }
+        match (&self.rows[i], &self.columns[j]) {
+            (Window::Gap, _) | (_, Window::Gap) => None,
+            (Window::Constant, Window::Constant) => Some(0.0),
+            (Window::Constant, _) | (_, Window::Constant) => Some((self.length as f64).sqrt()),
+            (Window::Values(x), Window::Values(y)) => {
+                Some(norm(x.iter().zip(y).map(|(x, y)| x - y)))
+            }
+        }
+    }
+
+    /// Every allowed neighbour of row `i` with its distance, nearest first. The profile is the
+    /// start of this list.
+    pub fn neighbors(&self, i: usize) -> Vec<(f64, usize)> {
+        let mut all: Vec<_> =
+            (0..self.columns.len()).filter_map(|j| Some((self.distance(i, j)?, j))).collect();
+        all.sort_by(|a, b| a.0.total_cmp(&b.0));
+        all
+    }
+}
+
+fn window(values: &[f64], normalize: bool) -> Window {
+    if values.iter().any(|value| !value.is_finite()) {
+        return Window::Gap;
+    }
+    if !normalize {
+        return Window::Values(values.to_vec());
+    }
+    if values.iter().all(|&value| value == values[0]) {
+        return Window::Constant;
+    }
+    // Taking a sample away first keeps an offset out of the mean's rounding.
+    let halve = if values.iter().any(|value| value.abs() > 1e300) { 0.5 } else { 1.0 };
+    let moved: Vec<_> =
+        values.iter().map(|value| value * halve - values[values.len() - 1] * halve).collect();
+    let size = largest(moved.iter().copied());
+    let count = values.len() as f64;
+    let mean = moved.iter().map(|value| value / size).sum::<f64>() / count;
+    let centred = moved.iter().map(|value| value / size - mean);
+    let deviation = norm(centred.clone()) / count.sqrt();
+    Window::Values(centred.map(|value| value / deviation).collect())
+}
+
+/// The Euclidean length, taken in units of the largest value so that no square overflows.
+fn norm(values: impl Iterator<Item = f64> + Clone) -> f64 {
+    match largest(values.clone()) {
+        size @ (0.0 | f64::INFINITY) => size,
+        size => size * values.map(|value| (value / size).powi(2)).sum::<f64>().sqrt(),
+    }
+}
+
+fn largest(values: impl Iterator<Item = f64>) -> f64 {
+    values.fold(0.0, |largest, value| value.abs().max(largest))
+}

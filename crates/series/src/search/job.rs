@@ -1,0 +1,114 @@
+//! A search as a job: its parts, their merging, and the final decisions.
+
+use finecomb_core::{Context, Job, Result};
+use rayon::prelude::*;
+
+use super::Search;
+use crate::Side;
+use crate::decide::Decision;
+use crate::matrix::Region;
+use crate::nearest::{Entry, insert};
+use crate::recurrence::by_position;
+use crate::ties::Join;
+use crate::windows::PADDING;
+
+/// What a search finds, by window index.
+pub(crate) struct Neighbors {
+    /// `k` values a window.
+    pub nearest: Side,
+    /// The left and the right.
+    pub sides: Option<(Side, Side)>,
+}
+
+impl Job for Search<'_> {
+    type Part = Region;
+    type Partial = Vec<Entry>;
+    type Output = Neighbors;
+
+    fn parts(&self, count: usize) -> Vec<Region> {
+        self.matrix.equal_bands(count)
+    }
+
+    fn cost(&self, part: &Region) -> u64 {
+        part.cells()
+    }
+
+    fn merge(&self, mut left: Vec<Entry>, right: Vec<Entry>) -> Vec<Entry> {
+        let lists = left.par_chunks_mut(self.k).zip(right.par_chunks(self.k));
+        lists.enumerate().for_each(|(list, (kept, others))| {
+            for &other in others {
+                insert(self, &self.seeker(list), kept, other);
+            }
+        });
+        left
+    }
+
+    fn finish(&self, entries: Vec<Entry>, context: &Context) -> Result<Neighbors> {
+        context.install(|| {
+            let windows = self.row_windows.positions().len();
+            let (k, sides) = (self.k, matches!(self.join, Join::Own { sides: true, .. }));
+            let side_length = if sides { windows } else { 0 };
+            let [mut nearest, mut left, mut right] =
+                [windows * k, side_length, side_length].map(unmatched);
+            let chunk = 256;
+            let mut side_chunks = chunks(&mut left, chunk).zip(chunks(&mut right, chunk));
+            let tasks: Vec<_> = chunks(&mut nearest, chunk * k)
+                .map(|nearest| (nearest, side_chunks.next()))
+                .collect();
+            tasks.into_par_iter().enumerate().try_for_each(
+                |(task, (mut nearest, mut sides))| {
+                    let mut found = Vec::new();
+                    for row in 0..nearest.0.len() / k {
+                        context.check()?;
+                        let position = PADDING + task * chunk + row;
+                        self.decide_entries(&entries, position, &mut found);
+                        for (rank, neighbor) in found.iter().take(k).enumerate() {
+                            write(&mut nearest, row * k + rank, neighbor);
+                        }
+                        if let Some((left, right)) = &mut sides {
+                            for neighbor in found.iter().rev() {
+                                let earlier = (neighbor.0 as usize) < position;
+                                write(if earlier { left } else { right }, row, neighbor);
+                            }
+                        }
+                    }
+                    Ok(())
+                },
+            )?;
+            drop(side_chunks);
+            Ok(Neighbors { nearest, sides: sides.then_some((left, right)) })
+        })
+    }
+}
+
+impl Search<'_> {
+    /// Fills `found` with the candidates in all lists of one window, best first.
+    fn decide_entries(&self, entries: &[Entry], position: usize, found: &mut Vec<(u32, Decision)>) {
+        let lists = (position..self.lists()).step_by(self.positions());
+        let kept = lists
+            .flat_map(|list| &entries[list * self.k..][..self.k])
+            .filter(|&&entry| entry != Entry::EMPTY);
+        found.clear();
+        found.extend(
+            kept.map(|entry| (entry.position, self.decide(position, entry.position as usize))),
+        );
+        let seeker = self.seeker(position);
+        found.sort_unstable_by_key(|(candidate, decision)| (decision.key, seeker.rank(*candidate)));
+    }
+}
+
+/// Some consecutive distances and their neighbours.
+type Chunk<'a> = (&'a mut [f64], &'a mut [i64]);
+
+fn unmatched(length: usize) -> Side {
+    Side::new(by_position(length, |_| f64::INFINITY), by_position(length, |_| -1))
+}
+
+fn chunks(side: &mut Side, length: usize) -> impl Iterator<Item = Chunk<'_>> {
+    side.distance.chunks_mut(length).zip(side.neighbor.chunks_mut(length))
+}
+
+fn write(chunk: &mut Chunk, at: usize, (position, decision): &(u32, Decision)) {
+    chunk.0[at] = decision.distance;
+    chunk.1[at] = i64::from(*position) - PADDING as i64;
+}

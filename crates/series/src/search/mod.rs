@@ -1,0 +1,154 @@
+//! One search for neighbours: its prepared input, and what is known without a kernel.
+
+mod job;
+mod start;
+
+use fearless_simd::Level;
+
+pub(crate) use job::Neighbors;
+pub(crate) use start::find_neighbors;
+
+use crate::decide::{CONSTANT_KEY, Decision, Key, decide};
+use crate::matrix::Region;
+use crate::recurrence::{Precision, Recurrence, by_position};
+use crate::repeats::Repeats;
+use crate::ties::{Join, Seeker};
+use crate::windows::{Kind, Windows};
+
+/// What the kernels and the lists of a search read. The rows of the matrix are the windows that
+/// seek neighbours, and its columns are their candidates.
+pub(crate) struct Search<'a> {
+    pub join: Join,
+    /// The length of each list.
+    pub k: usize,
+    pub row_windows: &'a Windows,
+    pub column_windows: &'a Windows,
+    pub precision: Precision,
+    pub matrix: Region,
+    /// The rows' recurrence and then, unless it is the same, the columns'.
+    pub recurrences: Vec<Recurrence>,
+    /// Normalised, with constant windows only: the constant columns and the varying ones.
+    columns_by_kind: Option<[Vec<u32>; 2]>,
+    /// In a raw self-join only: the classes that one searched member stands for.
+    repeats: Repeats,
+    level: Level,
+}
+
+impl<'a> Search<'a> {
+    /// In a self-join, `rows` and `columns` are the same.
+    fn new(rows: &'a Windows, columns: &'a Windows, join: Join, k: usize, level: Level) -> Self {
+        let exclusion = match join {
+            Join::Own { exclusion, .. } => Some(exclusion),
+            Join::Against => None,
+        };
+        let has_constants = [rows, columns].iter().any(|side| side.kinds.contains(&Kind::Constant));
+        let columns_of = |kind| columns.of_kind(kind).map(|position| position as u32).collect();
+        let mut search = Self {
+            join,
+            k,
+            row_windows: rows,
+            column_windows: columns,
+            precision: Precision::new(rows),
+            matrix: Region::whole(rows.positions().len(), columns.positions().len(), exclusion),
+            recurrences: Vec::new(),
+            columns_by_kind: (rows.is_normalized() && has_constants)
+                .then(|| [Kind::Constant, Kind::Varying].map(columns_of)),
+            repeats: if exclusion.is_some() && !rows.is_normalized() {
+                Repeats::find(rows)
+            } else {
+                Repeats::default()
+            },
+            level,
+        };
+        let of_rows = || search.recurrence(rows, |position| search.is_settled_repeat(position));
+        search.recurrences = if exclusion.is_some() {
+            vec![of_rows()]
+        } else {
+            // Of equal candidates, every row prefers the first k.
+            let of_columns = || {
+                let repeats = Repeats::find(columns);
+                search.recurrence(columns, |position| {
+                    let first_unneeded = repeats.class(position).and_then(|class| class.get(k));
+                    first_unneeded.is_some_and(|&unneeded| position >= unneeded as usize)
+                })
+            };
+            <[_; 2]>::from(rayon::join(of_rows, of_columns)).into()
+        };
+        search
+    }
+
+    fn recurrence(&self, windows: &Windows, unneeded: impl Fn(usize) -> bool + Sync) -> Recurrence {
+        let searched = by_position(windows.kinds.len(), |position| match windows.kinds[position] {
+            Kind::Gap => false,
+            Kind::Constant if windows.is_normalized() => false,
+            _ => !unneeded(position),
+        });
+        Recurrence::new(windows, &searched, &self.precision)
+    }
+
+    /// Whether the window's repeats fill its lists, and others can stand for it. A class's first
+    /// and last member suffice: if any member lies outside a window's zone, one of those does.
+    fn is_settled_repeat(&self, position: usize) -> bool {
+        self.repeats.class(position).is_some_and(|class| {
+            let mut lists = (position..self.lists()).step_by(self.positions());
+            class[0] < position as u32
+                && class[class.len() - 1] > position as u32
+                && lists.all(|list| self.seeker(list).preferred(class).nth(self.k - 1).is_some())
+        })
+    }
+
+    pub fn rows(&self) -> &Recurrence {
+        &self.recurrences[0]
+    }
+
+    pub fn columns(&self) -> &Recurrence {
+        &self.recurrences[self.recurrences.len() - 1]
+    }
+
+    fn positions(&self) -> usize {
+        self.row_windows.kinds.len()
+    }
+
+    /// The number of lists. A cell's row has the list numbered as its position.
+    pub fn lists(&self) -> usize {
+        self.positions() + self.column_lists().unwrap_or(0)
+    }
+
+    /// A cell's column, if it seeks neighbours too, has the list numbered as its position plus this.
+    pub fn column_lists(&self) -> Option<usize> {
+        match self.join {
+            Join::Own { sides, .. } => Some(if sides { self.positions() } else { 0 }),
+            Join::Against => None,
+        }
+    }
+
+    pub fn seeker(&self, list: usize) -> Seeker {
+        let sides = matches!(self.join, Join::Own { sides: true, .. });
+        let (position, later) = match list.checked_sub(self.positions()) {
+            Some(position) => (position, false),
+            None => (list, true),
+        };
+        Seeker { join: self.join, position, earlier: !(sides && later), later }
+    }
+
+    /// The sets of candidates whose key with the row at `position` follows from a rule.
+    pub fn known_candidates(&self, position: usize) -> [Option<(&[u32], Key)>; 2] {
+        match (&self.columns_by_kind, self.row_windows.kinds[position]) {
+            (_, Kind::Gap) => [None, None],
+            (Some([constant, varying]), Kind::Constant) => {
+                [Some((constant, 0)), Some((varying, CONSTANT_KEY))]
+            }
+            (Some([constant, _]), Kind::Varying) => [Some((constant, CONSTANT_KEY)), None],
+            (None, _) => [self.repeats.class(position).map(|class| (class, 0)), None],
+        }
+    }
+
+    /// The equal windows that a reported candidate stands for, itself included.
+    pub fn stands_for(&self, candidate: usize) -> Option<&[u32]> {
+        self.repeats.class(candidate)
+    }
+
+    pub fn decide(&self, row: usize, column: usize) -> Decision {
+        decide(self.level, self.row_windows, row, self.column_windows, column)
+    }
+}

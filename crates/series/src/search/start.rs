@@ -1,0 +1,102 @@
+//! From the caller's arrays to a running job: checks, devices and workers.
+
+use finecomb_core::{Context, CpuKernel, Result, Worker, ensure_memory, execute};
+use finecomb_gpu::{Placement, kernel_names, place};
+
+use super::{Neighbors, Search};
+use crate::Options;
+use crate::cpu::CpuWorker;
+use crate::cuda::{CUDA_KERNELS, CudaWorker};
+use crate::matrix::Region;
+use crate::nearest::Entry;
+use crate::ties::Join;
+use crate::windows::{Kind, PADDING, Windows};
+
+/// Roughly what one core does, to judge whether a GPU is worth starting.
+const CELLS_PER_CORE_SECOND: f64 = 3e9;
+
+/// The host's bytes for each point: the windows, the recurrence, and a GPU's staging.
+const BYTES_PER_POINT: u64 = 110;
+
+/// The neighbours, and the kernels that found them. Windows marked in `left_out` count as gaps.
+pub(crate) fn find_neighbors(
+    series: &[f64],
+    against: Option<&[f64]>,
+    options: &Options,
+    left_out: Option<&[bool]>,
+    context: &Context,
+) -> Result<(Neighbors, String)> {
+    options.check(against.is_none())?;
+    let rows = options.window_count(series.len(), "the series")?;
+    let (join, matrix) = match against {
+        Some(against) => {
+            let columns = options.window_count(against.len(), "the second series")?;
+            (Join::Against, Region::whole(rows, columns, None))
+        }
+        None => {
+            let exclusion = options.exclusion_zone().min(rows);
+            (
+                Join::Own { exclusion, sides: options.sides },
+                Region::whole(rows, rows, Some(exclusion)),
+            )
+        }
+    };
+    let placements = place(context, CUDA_KERNELS, matrix.cells() as f64 / CELLS_PER_CORE_SECOND)?;
+    let points = series.len() + against.map_or(0, <[f64]>::len);
+    ensure_memory(
+        host_bytes(points, rows, options, placements.len()),
+        "the profile",
+        "use a smaller k or a shorter series",
+    )?;
+    let cpu = placements.iter().find_map(|placement| match placement {
+        Placement::Cpu(kernel) => Some(*kernel),
+        Placement::Cuda(..) => None,
+    });
+    let level = cpu.unwrap_or_else(CpuKernel::best).level();
+
+    let windows_of = |values, what| {
+        let mut windows = context.install(|| Windows::new(values, options, level, context))?;
+        match left_out {
+            None => warn_of_gaps(&windows, what, context),
+            Some(left_out) => {
+                let marked =
+                    windows.kinds[PADDING..].iter_mut().zip(left_out).filter(|(_, out)| **out);
+                marked.for_each(|(kind, _)| *kind = Kind::Gap);
+            }
+        }
+        Ok(windows)
+    };
+    let row_windows = windows_of(series, "the series")?;
+    let second = against.map(|values| windows_of(values, "the second series")).transpose()?;
+    let column_windows = second.as_ref().unwrap_or(&row_windows);
+    let search =
+        context.install(|| Search::new(&row_windows, column_windows, join, options.k, level));
+
+    let workers = placements.iter().map(|placement| -> Result<Box<dyn Worker<Search>>> {
+        Ok(match placement {
+            Placement::Cpu(kernel) => Box::new(CpuWorker::new(&search, *kernel, context)),
+            Placement::Cuda(gpu, _) => Box::new(CudaWorker::new(&search, gpu, context)?),
+        })
+    });
+    let neighbors = execute(&search, workers.collect::<Result<_>>()?, context)?;
+    Ok((neighbors, kernel_names(&placements)))
+}
+
+/// Each worker holds its lists and, at the end, a copy of them; the result is as large as one more.
+fn host_bytes(points: usize, rows: usize, options: &Options, workers: usize) -> u64 {
+    let lists = (rows + 2 * PADDING) as u64 * if options.sides { 2 } else { 1 };
+    let per_entry = (2 * workers as u64 + 1) * size_of::<Entry>() as u64;
+    (lists * per_entry)
+        .saturating_mul(options.k as u64)
+        .saturating_add(points as u64 * BYTES_PER_POINT)
+}
+
+fn warn_of_gaps(windows: &Windows, what: &str, context: &Context) {
+    let (lost, all) = (windows.of_kind(Kind::Gap).count(), windows.positions().len());
+    if lost > 0 {
+        let percent = 100.0 * lost as f64 / all as f64;
+        context.warn(&format!(
+            "{lost} of the {all} windows of {what} ({percent:.1}%) touch a gap and are not matched"
+        ));
+    }
+}

@@ -1,0 +1,139 @@
+//! The one test body: a profile is exact, follows the tie rule, and has the same bytes everywhere.
+
+use std::ops::Range;
+
+use finecomb_core::{Context, CpuKernel, Run};
+use finecomb_gpu::testing::every_run;
+
+use crate::decide::decide;
+use crate::reference::Reference;
+use crate::windows::{PADDING, Windows};
+use crate::{CUDA_KERNELS, Options, Profile, profile};
+
+/// Larger profiles are held against the reference on a sample of this many rows.
+const CHECKED_ROWS: usize = 300;
+
+/// Checks `series` alone and against `other`, both ways of measuring, with and without `k` and sides.
+pub fn check_every_mode(series: &[f64], other: &[f64], window: usize) {
+    for normalize in [true, false] {
+        let options = Options::new(window).normalize(normalize);
+        check(series, None, &options);
+        check(series, None, &options.clone().k(3).sides(true));
+        check(series, Some(other), &options.k(2));
+    }
+}
+
+/// Returns the profile, on which all kernels agree.
+pub fn check(series: &[f64], against: Option<&[f64]>, options: &Options) -> Profile {
+    let runs = every_run(CUDA_KERNELS);
+    let first = profile(series, against, options, &runs[0]).unwrap();
+    for run in &runs[1..] {
+        let other = profile(series, against, options, run).unwrap();
+        let (other, first) = (cells(&other), cells(&first));
+        assert_eq!(other.len(), first.len());
+        let difference = other.iter().zip(&first).enumerate().find(|(_, (a, b))| a != b);
+        assert_eq!(difference, None, "{run:?} differs from {:?} with {options:?}", runs[0]);
+    }
+    let oracle = Oracle::new(series, against, options);
+    let k = options.k;
+    assert_eq!(first.windows(), series.len() - options.window + 1);
+    assert_eq!([first.left.is_some(), first.right.is_some()], [options.sides; 2]);
+    for row in (0..first.windows()).step_by(first.windows().div_ceil(CHECKED_ROWS)) {
+        let all = oracle.reference.neighbors(row);
+        oracle.check_list(
+            row,
+            &all,
+            0..usize::MAX,
+            &first.distance[row * k..][..k],
+            &first.neighbor[row * k..][..k],
+        );
+        for (side, columns) in [(&first.left, 0..row), (&first.right, row..usize::MAX)] {
+            if let Some(side) = side {
+                oracle.check_list(
+                    row,
+                    &all,
+                    columns,
+                    &side.distance[row..=row],
+                    &side.neighbor[row..=row],
+                );
+            }
+        }
+    }
+    first
+}
+
+fn cells(profile: &Profile) -> Vec<(u64, i64)> {
+    let sides = [&profile.left, &profile.right].into_iter().flatten();
+    let arrays = sides
+        .map(|side| (&side.distance, &side.neighbor))
+        .chain([(&profile.distance, &profile.neighbor)]);
+    arrays
+        .flat_map(|(distance, neighbor)| {
+            distance.iter().map(|d| d.to_bits()).zip(neighbor.iter().copied())
+        })
+        .collect()
+}
+
+struct Oracle<'a> {
+    reference: Reference,
+    windows: [Windows; 2],
+    options: &'a Options,
+    self_join: bool,
+}
+
+impl<'a> Oracle<'a> {
+    fn new(series: &[f64], against: Option<&[f64]>, options: &'a Options) -> Self {
+        let context = Context::new(&Run::new().threads(1)).unwrap();
+        let windows =
+            |values| Windows::new(values, options, CpuKernel::best().level(), &context).unwrap();
+        Self {
+            reference: Reference::new(series, against, options),
+            windows: [series, against.unwrap_or(series)].map(windows),
+            options,
+            self_join: against.is_none(),
+        }
+    }
+
+    /// `distance` and `neighbor` must be the best of `all` among `columns`.
+    fn check_list(
+        &self,
+        row: usize,
+        all: &[(f64, usize)],
+        columns: Range<usize>,
+        distance: &[f64],
+        neighbor: &[i64],
+    ) {
+        let place = format!("row {row} of {:?}, self-join: {}", self.options, self.self_join);
+        let allowed: Vec<_> = all.iter().filter(|(_, column)| columns.contains(column)).collect();
+        let expected = self.by_keys(row, allowed.iter().map(|(_, column)| *column));
+        for (rank, (&distance, &neighbor)) in distance.iter().zip(neighbor).enumerate() {
+            assert_eq!(neighbor, expected.get(rank).map_or(-1, |&column| column as i64), "{place}");
+            let Some(&&(best, _)) = allowed.get(rank) else {
+                assert_eq!(distance, f64::INFINITY, "{place}");
+                continue;
+            };
+            let truth = self.reference.distance(row, neighbor as usize).unwrap();
+            let exact = if self.options.normalize {
+                let lost_correlation =
+                    (truth * truth - best * best) / (2 * self.options.window) as f64;
+                (distance - truth).abs() <= 1e-9 && lost_correlation <= 1e-12
+            } else {
+                [distance, best]
+                    .iter()
+                    .all(|&value| value == truth || (value - truth).abs() <= 1e-12 * truth)
+            };
+            assert!(exact, "{place}: {distance} reported, {truth} true, {best} best");
+        }
+    }
+
+    /// The columns in the order of the deciding routine's keys and the tie rule, with no bound.
+    fn by_keys(&self, row: usize, columns: impl Iterator<Item = usize>) -> Vec<usize> {
+        let ([rows, others], level) = (&self.windows, CpuKernel::best().level());
+        let mut columns: Vec<_> = columns.collect();
+        columns.sort_by_cached_key(|&column| {
+            let key = decide(level, rows, PADDING + row, others, PADDING + column).key;
+            (key, if self.self_join { row.abs_diff(column) } else { 0 }, column)
+        });
+        columns
+    }
+}

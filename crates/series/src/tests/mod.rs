@@ -1,0 +1,14 @@
+//! Every kernel of this machine against the reference.
+
+mod check;
+mod discovery;
+mod edges;
+mod pitfalls;
+mod signals;
+
+use proptest::test_runner::{Config, RngSeed};
+
+/// The same few cases on every run.
+pub(crate) fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}

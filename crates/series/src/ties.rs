@@ -1,0 +1,59 @@
+//! Which neighbours a window may have, and which it prefers among equally near ones.
+
+/// The kind of join, which sets the tie rule.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Join {
+    /// Prefers the least `|i - j|` above `exclusion`, then the earlier window. With `sides`, each
+    /// window has a list of later neighbours and a list of earlier ones.
+    Own { exclusion: usize, sides: bool },
+    /// Prefers the earliest window of the second series.
+    Against,
+}
+
+/// The window that a list of neighbours belongs to, and where they may lie.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Seeker {
+    pub join: Join,
+    pub position: usize,
+    pub earlier: bool,
+    pub later: bool,
+}
+
+impl Seeker {
+    /// Among candidates with equal keys, the lowest rank wins.
+    pub fn rank(&self, candidate: u32) -> u64 {
+        let (position, candidate) = (self.position as u64, u64::from(candidate));
+        match self.join {
+            Join::Own { .. } => 2 * position.abs_diff(candidate) + u64::from(candidate > position),
+            Join::Against => candidate,
+        }
+    }
+
+    /// The diagonal of its cell with `candidate`. All cells on later diagonals rank worse.
+    pub fn diagonal(&self, candidate: u32) -> i32 {
+        let offset = candidate as i32 - self.position as i32;
+        if self.join == Join::Against { offset } else { offset.abs() }
+    }
+
+    /// Those of the rising `positions` that it may have, best rank first.
+    pub fn preferred(self, positions: &[u32]) -> impl Iterator<Item = u32> {
+        let (before, after) = match self.join {
+            Join::Own { exclusion, .. } => {
+                let below = |edge: usize| positions.partition_point(|&p| (p as usize) < edge);
+                let start =
+                    if self.earlier { below(self.position.saturating_sub(exclusion)) } else { 0 };
+                let end =
+                    below(if self.later { self.position + exclusion + 1 } else { usize::MAX });
+                (&positions[..start], &positions[end..])
+            }
+            Join::Against => (&[][..], positions),
+        };
+        let (mut before, mut after) =
+            (before.iter().rev().copied().peekable(), after.iter().copied().peekable());
+        std::iter::from_fn(move || match (before.peek(), after.peek()) {
+            (Some(&left), Some(&right)) if self.rank(right) < self.rank(left) => after.next(),
+            (Some(_), _) => before.next(),
+            (None, _) => after.next(),
+        })
+    }
+}

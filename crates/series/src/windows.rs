@@ -1,0 +1,148 @@
+//! A series as windows.
+//!
+//! Inside the crate a window goes by its *position*: its index plus [`PADDING`]. The positions
+//! before and after the series count as gaps, so kernels may run past either end.
+
+use std::ops::Range;
+
+use fearless_simd::Level;
+use finecomb_core::{Context, Result};
+use rayon::prelude::*;
+
+use crate::Options;
+use crate::decide::Shape;
+
+/// More than the widest group of diagonals that a kernel moves as one: a warp's 256.
+pub(crate) const PADDING: usize = 320;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    /// Touches a gap, or is left out for another reason. It is never matched.
+    Gap,
+    Constant,
+    Varying,
+}
+
+/// The least and the greatest of some samples.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Extremes {
+    pub low: f64,
+    pub high: f64,
+}
+
+impl Extremes {
+    const NONE: Self = Self { low: f64::INFINITY, high: f64::NEG_INFINITY };
+
+    fn with(self, sample: f64) -> Self {
+        self.union(Self { low: sample, high: sample })
+    }
+
+    pub fn union(self, other: Self) -> Self {
+        Self { low: self.low.min(other.low), high: self.high.max(other.high) }
+    }
+
+    pub fn magnitude(self) -> f64 {
+        self.low.abs().max(self.high.abs())
+    }
+}
+
+pub(crate) struct Windows {
+    /// The number of points in a window.
+    pub length: usize,
+    /// The samples by position. A gap repeats the sample before it, so that it makes no spike.
+    pub samples: Vec<f64>,
+    pub kinds: Vec<Kind>,
+    pub summary: Summary,
+}
+
+/// What is known of each window's samples.
+pub(crate) enum Summary {
+    Normalized(Vec<Shape>),
+    Raw(Vec<Extremes>),
+}
+
+impl Windows {
+    /// `series` must be at least as long as the window.
+    pub fn new(series: &[f64], options: &Options, level: Level, context: &Context) -> Result<Self> {
+        let length = options.window;
+        let samples = padded_without_gaps(series);
+        let extremes = sliding_extremes(&samples, length);
+        let mut kinds = vec![Kind::Gap; extremes.len()];
+        let mut since_gap = 0;
+        for (last, value) in series.iter().enumerate() {
+            since_gap = if value.is_finite() { since_gap + 1 } else { 0 };
+            if since_gap >= length {
+                let position = PADDING + last + 1 - length;
+                let Extremes { low, high } = extremes[position];
+                kinds[position] = if low == high { Kind::Constant } else { Kind::Varying };
+            }
+        }
+        let summary = if options.normalize {
+            let windows = samples.par_windows(length).zip(extremes);
+            let shapes = windows.map(|(window, extremes)| match context.check() {
+                Ok(()) => Shape::of(level, window, extremes),
+                Err(_) => Shape::default(),
+            });
+            Summary::Normalized(shapes.collect())
+        } else {
+            Summary::Raw(extremes)
+        };
+        context.check()?;
+        Ok(Self { length, samples, kinds, summary })
+    }
+
+    /// The positions of the series' own windows.
+    pub fn positions(&self) -> Range<usize> {
+        PADDING..self.kinds.len() - PADDING
+    }
+
+    /// The positions of one kind, in order.
+    pub fn of_kind(&self, kind: Kind) -> impl Iterator<Item = usize> {
+        self.positions().filter(move |&position| self.kinds[position] == kind)
+    }
+
+    pub fn window(&self, position: usize) -> &[f64] {
+        &self.samples[position..position + self.length]
+    }
+
+    pub fn is_normalized(&self) -> bool {
+        matches!(self.summary, Summary::Normalized(_))
+    }
+}
+
+/// One sample longer than the windows need, so that the last position has a step too.
+fn padded_without_gaps(series: &[f64]) -> Vec<f64> {
+    let mut last = series.iter().copied().find(|value| value.is_finite()).unwrap_or(0.0);
+    let gaps = |count| std::iter::repeat_n(&f64::NAN, count);
+    let padded = gaps(PADDING).chain(series).chain(gaps(PADDING + 1));
+    padded
+        .map(|&value| {
+            if value.is_finite() {
+                last = value;
+            }
+            // Adding zero turns -0 into 0, so equal windows have equal bits.
+            last + 0.0
+        })
+        .collect()
+}
+
+/// Each window is the end of one block of `length` samples and the start of the next.
+fn sliding_extremes(samples: &[f64], length: usize) -> Vec<Extremes> {
+    let mut all: Vec<_> = rayon::iter::repeat_n(Extremes::NONE, samples.len() - length).collect();
+    all.par_chunks_mut(length).enumerate().for_each(|(block, windows)| {
+        let (this, next) = samples[block * length..].split_at(length);
+        let mut running = Extremes::NONE;
+        for (offset, &sample) in this.iter().enumerate().rev() {
+            running = running.with(sample);
+            if let Some(window) = windows.get_mut(offset) {
+                *window = running;
+            }
+        }
+        running = Extremes::NONE;
+        for (window, &sample) in windows[1..].iter_mut().zip(next) {
+            running = running.with(sample);
+            *window = window.union(running);
+        }
+    });
+    all
+}

@@ -1,6 +1,7 @@
 //! `finecomb._native`, with a submodule a field. It converts and calls, nothing more.
 
 pub mod run;
+mod series;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -21,6 +22,8 @@ fn suggest_nvrtc(library: PathBuf) {
 
 #[pymodule]
 mod _native {
+    #[pymodule_export]
+    use super::series::series;
     #[pymodule_export]
     use super::{main, suggest_nvrtc};
 

@@ -6,10 +6,15 @@ use finecomb_core::Result;
 use crate::console::Console;
 
 #[derive(Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// The matrix profile with the arguments and files of STOMP
+    Stomp(crate::series::Stomp),
+}
 
 impl Command {
-    pub fn run(self, _console: &Console) -> Result<()> {
-        match self {}
+    pub fn run(self, console: &Console) -> Result<()> {
+        match self {
+ Self::Stomp(command) => command.run(console),
+}
     }
 }

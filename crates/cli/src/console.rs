@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use finecomb_core::{Cancel, Observer, Run};
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{HumanDuration, ProgressBar, ProgressState, ProgressStyle};
 
 /// After Ctrl-C, a run has this long to stop by itself; one that waits for input never would.
 const GRACE: Duration = Duration::from_millis(500);
@@ -74,8 +74,7 @@ impl Observer for Console {
         }
         let mut bar = self.bar();
         if done == 0 && total > 0 {
-            let style = ProgressStyle::with_template("{wide_bar} {percent:>3}%, {eta} left");
-            *bar = Some(ProgressBar::new(total).with_style(style.expect("the template is valid")));
+            *bar = Some(new_bar(total));
         } else if let Some(bar) = &*bar {
             // Reports from different threads may arrive out of order.
             bar.set_position(done.max(bar.position()));
@@ -91,4 +90,19 @@ impl Observer for Console {
     fn warning(&self, message: &str) {
         self.say("warning", message);
     }
+}
+
+/// A bar that shows at once, since a long run's first report may take minutes.
+fn new_bar(total: u64) -> ProgressBar {
+    let time_left = |state: &ProgressState, text: &mut dyn std::fmt::Write| {
+        let _ = match state.pos() {
+            0 => write!(text, "time left unknown"),
+            _ => write!(text, "{} left", HumanDuration(state.eta())),
+        };
+    };
+    let style = ProgressStyle::with_template("{wide_bar} {percent:>3}%, {left}");
+    let style = style.expect("the template is valid").with_key("left", time_left);
+    let bar = ProgressBar::new(total).with_style(style);
+    bar.tick();
+    bar
 }

@@ -5,6 +5,7 @@ pub mod console;
 pub mod destination;
 mod devices;
 pub mod flags;
+mod series;
 pub mod summary;
 
 use std::ffi::OsString;
@@ -30,8 +31,12 @@ struct Arguments {
     quiet: bool,
 }
 
+#[allow(clippy::large_enum_variant, reason = "a process has one command")]
 #[derive(Subcommand)]
 enum Command {
+    /// Find repeats and anomalies in a time series with the matrix profile
+    #[command(subcommand)]
+    Series(series::Command),
     /// List the devices and kernels of this machine
     Devices,
     /// Stand in for an older program, with its arguments and files
@@ -42,6 +47,7 @@ enum Command {
 impl Command {
     fn run(self, console: &Console) -> Result<()> {
         match self {
+            Self::Series(command) => command.run(console),
             Self::Devices => devices::run(),
             Self::Compat(command) => command.run(console),
         }

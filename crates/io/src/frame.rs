@@ -53,6 +53,7 @@ enum Column<'a> {
     Integer(Box<dyn Fn(usize) -> i64 + 'a>),
     Float(Box<dyn Fn(usize) -> f64 + 'a>),
     Text(Box<dyn Fn(usize) -> &'a str + 'a>),
+    Numeral(Box<dyn Fn(usize) -> &'a str + 'a>),
 }
 
 impl<'a> Column<'a> {
@@ -61,6 +62,10 @@ impl<'a> Column<'a> {
             Self::Integer(value) => Cell::Integer(value(row)),
             Self::Float(value) => Cell::Float(value(row)),
             Self::Text(value) => Cell::Text(value(row)),
+            Self::Numeral(value) => {
+                let text = value(row);
+                text.parse().map_or_else(|_| Cell::Float(to_float(text)), Cell::Integer)
+            }
         }
     }
 }
@@ -106,6 +111,12 @@ impl<'a> Frame<'a> {
         self.with(name.into(), Column::Text(Box::new(value)))
     }
 
+    /// Adds a column of numbers held as text, of which the whole ones stay whole.
+    #[must_use]
+    pub fn numeral(self, name: impl Into<String>, value: impl Fn(usize) -> &'a str + 'a) -> Self {
+        self.with(name.into(), Column::Numeral(Box::new(value)))
+    }
+
     fn with(mut self, name: String, column: Column<'a>) -> Self {
         self.columns.push((name, column));
         self
@@ -142,11 +153,19 @@ impl<'a> Frame<'a> {
 
     /// Adds an array for each column to an npz file.
     pub fn write_arrays(&self, npz: &mut NpzWriter) -> io::Result<()> {
-        let (shape, rows) = ([self.rows], 0..self.rows);
+        self.write_arrays_shaped(npz, &[self.rows])
+    }
+
+    /// Like [`write_arrays`](Self::write_arrays), with the rows folded into `shape`.
+    pub fn write_arrays_shaped(&self, npz: &mut NpzWriter, shape: &[usize]) -> io::Result<()> {
+        let rows = 0..self.rows;
         self.columns.iter().try_for_each(|(name, column)| match column {
-            Column::Integer(value) => npz.numbers(name, &shape, rows.clone().map(value)),
-            Column::Float(value) => npz.numbers(name, &shape, rows.clone().map(value)),
-            Column::Text(value) => npz.texts(name, &shape, rows.clone().map(value)),
+            Column::Integer(value) => npz.numbers(name, shape, rows.clone().map(value)),
+            Column::Float(value) => npz.numbers(name, shape, rows.clone().map(value)),
+            Column::Text(value) => npz.texts(name, shape, rows.clone().map(value)),
+            Column::Numeral(value) => {
+                npz.numbers(name, shape, rows.clone().map(value).map(to_float))
+            }
         })
     }
 
@@ -191,6 +210,10 @@ impl<'a> Frame<'a> {
         }
         writer.write_all(b"\n]\n")
     }
+}
+
+fn to_float(numeral: &str) -> f64 {
+    numeral.parse().unwrap_or(f64::NAN)
 }
 
 /// `text`, behind an apostrophe if a spreadsheet would run it as a formula.

@@ -8,6 +8,7 @@ mod array;
 mod frame;
 mod input;
 mod output;
+pub mod series;
 mod table;
 
 pub use archive::{Archive, NpzWriter};

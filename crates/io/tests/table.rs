@@ -1,7 +1,11 @@
 //! Tables as people save them.
 
 use finecomb_core::Result;
+use finecomb_io::series::{ReadOptions, Series};
 use finecomb_io::{Decimal, Header, Input, Silent, Table, TableOptions};
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::select;
 
 type Cells = Vec<Vec<String>>;
 
@@ -45,6 +49,8 @@ fn every_spelling_gives_the_same_numbers() {
         format!("Readings, north hall\n\n{clean}"),
         format!("Site,North\nRows,3\n,\n{clean}"),
         format!("# made by a script, today\n{clean}"),
+        format!("# Exported: 2024-05-06\nReport of 2024-05-06,\n{clean}"),
+        "sep=,\nReadings\n\"\"\nvalue\n-\n1.5\n-\n-1200\n".into(),
         format!("sep=,\n{clean}"),
         "1.5\nnan\n-1200".into(),
         "heart rate\n1,5\nnull\n-1200".into(),
@@ -71,6 +77,7 @@ fn bad_tables_are_refused_with_the_place() {
         ("value\r\nabc\r\n3\r\n4\r\n5\r\n", "line 2, column 'value': 'abc' is not a number"),
         ("t,value\n1,2\n2,3,5\n3,4\n4,5\n", "line 3: the row has 3 cells where the table has 2"),
         ("t,value\n1,2,5\n2,3,5\n3,4,5\n", "line 2: the row has 3 cells"),
+        ("value\n(1.5)\n2\n3\n", "line 2, column 'value': '(1.5)' is not a number"),
         ("t,value\n1,2\n2,3\n3", "line 4: the row has 1 cell"),
         ("t,value\n1,2\n2,\"3\n3,4\n", "line 3: a quote opens"),
         ("t;value\n1;1,234\n2;5\n", "'1,234' may have a decimal mark or a thousands mark"),
@@ -122,3 +129,45 @@ fn private_cells_arrive_unaltered_and_are_never_quoted() {
         assert!(!message.contains("Ann") && !message.contains("Bo"), "{message}");
     }
 }
+
+proptest! {
+    #![proptest_config(ProptestConfig { failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn any_text_is_read_or_refused_in_line_order(text in vec(select(&PIECES[..]), 0..30)) {
+        let input = Input::from_bytes("t.csv", text.concat());
+        let options = TableOptions::new().header(Header::Detect).expect(["value"]).ragged();
+        if let Ok(table) = Table::read(&input, &options, &Silent) {
+            let lines = table.map_rows(|row| Ok(row.line())).unwrap_or_default();
+            prop_assert!(table.width() > 0 && lines.is_sorted());
+        }
+        if let Ok(series) = Series::read(input, &ReadOptions::default(), &Silent) {
+            prop_assert!(series.rows() <= text.len());
+        }
+    }
+}
+
+const PIECES: [&str; 22] = [
+    "\n",
+    "\n",
+    "\n",
+    "\r\n",
+    "\r",
+    ",",
+    ",",
+    ";",
+    "\t",
+    " ",
+    "\"",
+    "#",
+    "1",
+    "25",
+    "0.5",
+    "-",
+    "value",
+    "é",
+    "\u{feff}",
+    "2024-01-31",
+    "12:30",
+    "()",
+];

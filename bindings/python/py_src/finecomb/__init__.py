@@ -22,7 +22,9 @@ class LimitError(ValueError, MemoryError):
     """The job would pass a stated limit, or the memory at hand."""
 
 
-if not TYPE_CHECKING:
+if TYPE_CHECKING:
+    from finecomb import series as series
+else:
 
     def __getattr__(name: str) -> object:
         if name in _MODULES:

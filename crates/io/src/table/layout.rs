@@ -21,6 +21,8 @@ pub(super) struct Layout {
     pub header_line: Option<usize>,
     /// Whether the header lacks a cell for the first column, as R writes it.
     pub short_header: bool,
+    /// Whether a row of units stands between the header and the data.
+    pub has_units: bool,
     /// The rows with content above the table.
     pub title_rows: usize,
     /// The offset of the first data row, and the line ends before it.
@@ -48,7 +50,8 @@ impl SampleRow {
     }
 
     fn is_comment(&self) -> bool {
-        self.cell(0).starts_with('#') && !is_missing(self.cell(0))
+        let first = self.cell(0);
+        (first.starts_with('#') && !is_missing(first)) || first.starts_with("sep=")
     }
 }
 
@@ -123,7 +126,7 @@ fn commas_are_in_numbers(text: &str) -> bool {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Kind {
     Text,
-    /// A date, a time or a code with several groups of digits.
+    /// Several groups of digits from the start, as in a date or a time.
     Stamp,
     Number,
 }
@@ -136,7 +139,8 @@ fn kind(cell: &str) -> Option<Kind> {
         return Some(Kind::Number);
     }
     let groups = cell.split(|c: char| !c.is_ascii_digit()).filter(|group| !group.is_empty());
-    Some(if groups.count() > 1 { Kind::Stamp } else { Kind::Text })
+    let is_stamp = cell.starts_with(|c: char| c.is_ascii_digit()) && groups.count() > 1;
+    Some(if is_stamp { Kind::Stamp } else { Kind::Text })
 }
 
 /// The first rows of a table, and what its data rows look like.
@@ -160,7 +164,15 @@ impl Sample {
             .filter(|&(_, kind)| kind != Kind::Text)
             .take(8)
             .collect();
-        Some(Self { rows, cells, extent, typed })
+        let mut sample = Self { rows, cells, extent, typed };
+        // In a single column, "" is a missing value among the data and an empty row above them.
+        while let Some(first) = (0..sample.rows.len() - 1).find(|&row| sample.is_data(row))
+            && sample.rows[first].texts().all(str::is_empty)
+            && !sample.is_data(first + 1)
+        {
+            sample.rows.remove(first);
+        }
+        Some(sample)
     }
 
     /// Whether the row is like the data, by its first cell in a column of numbers or dates.
@@ -227,12 +239,17 @@ impl Sample {
         !self.is_data(index) || (lacks_corner(&self.rows[index]) && !below.iter().any(lacks_corner))
     }
 
-    /// Whether the row holds nothing but units in brackets.
+    /// Whether the row holds nothing but units in brackets, and dashes for none.
     fn is_units(&self, index: usize) -> bool {
-        let bracketed = |cell: &str| cell.starts_with(['(', '[']) && cell.ends_with([')', ']']);
+        let is_unit = |cell: &str| {
+            cell == "-"
+                || (cell.starts_with(['(', '['])
+                    && cell.ends_with([')', ']'])
+                    && !Decimal::either_reads(&cell[1..cell.len() - 1]))
+        };
         !self.typed.is_empty()
             && self.rows.get(index).is_some_and(|row| {
-                row.texts().any(bracketed) && row.texts().all(|c| bracketed(c) || c.is_empty())
+                row.texts().any(is_unit) && row.texts().all(|cell| is_unit(cell) || cell.is_empty())
             })
     }
 
@@ -259,7 +276,8 @@ pub(super) fn find(text: &str, separator: Separator, options: &TableOptions) -> 
         Header::Detect => named == Some(top) || sample.is_header(top),
         header => header == Header::Present,
     };
-    let first = if has_header { top + 1 + usize::from(sample.is_units(top + 1)) } else { top };
+    let has_units = has_header && sample.is_units(top + 1);
+    let first = top + usize::from(has_header) + usize::from(has_units);
     let data = &sample.rows[first..];
     let mut names = if has_header { sample.names(top, separator) } else { Vec::new() };
     let filled = data.iter().map(SampleRow::extent).max().unwrap_or(0);
@@ -281,6 +299,7 @@ pub(super) fn find(text: &str, separator: Separator, options: &TableOptions) -> 
         names,
         header_line: has_header.then(|| sample.rows[top].lines_before),
         short_header,
+        has_units,
         title_rows: top,
         body: data.first().map_or((text.len(), 0), |row| (row.start, row.lines_before)),
     })

@@ -33,7 +33,7 @@ pub enum Header {
 }
 
 /// What the caller knows about a table. The reader works out the rest.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct TableOptions {
     header: Header,
     separator: Option<Separator>,
@@ -159,6 +159,9 @@ impl<'a> Table<'a> {
         if layout.title_rows > 0 {
             let top = line(layout.header_line.unwrap_or(layout.body.1));
             observer.note(&format!("{name}: the table starts on line {top}, below a title"));
+        }
+        if layout.has_units {
+            observer.note(&format!("{name}: the row below the header holds units, and is skipped"));
         }
         if layout.short_header {
             observer.note(&format!("{name}: the first column has no header and holds row names"));

@@ -97,6 +97,10 @@ impl<'r> Row<'r> {
                 column,
                 "has another decimal mark than the rest of the file; use one throughout",
             )),
+            None if self.line == self.table.body.1 => Err(self.cell_error(
+                column,
+                "is not a number; correct it, or keep only one header line above the data",
+            )),
             None => Err(self.cell_error(column, "is not a number; correct it or leave it empty")),
         }
     }

@@ -1,3 +1,5 @@
+from finecomb._native import series as series
+
 VERSION: str
 
 def main(args: list[str]) -> int: ...

@@ -1,0 +1,163 @@
+"""The exact matrix profile: repeats and anomalies in a time series.
+
+A series is any one-dimensional array-like of real numbers. NaN, infinity and masked values are
+gaps, and a window that touches a gap is never matched. Indices count from 0, and -1 means none.
+
+Each function takes `device` (auto, cpu, cuda or cuda:0,1, joined by + for several), `threads` and
+`kernel`. None of them changes the result.
+"""
+
+from __future__ import annotations
+
+import sys
+from os import PathLike
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from finecomb import _native
+from finecomb._arrays import floats
+from finecomb._run import count, optional_count, settings
+from finecomb.series._results import SIDE_COLUMNS, Discords, Motifs, Profile
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+__all__ = ["Discords", "Motifs", "Profile", "discords", "motifs", "profile"]
+
+
+def profile(
+    x: ArrayLike,
+    m: int,
+    against: ArrayLike | None = None,
+    *,
+    k: int = 1,
+    sides: bool = False,
+    exclusion: int | None = None,
+    normalize: bool = True,
+    device: str = "auto",
+    threads: int | None = None,
+    kernel: str | None = None,
+) -> Profile:
+    """Find the `k` nearest neighbours of every window of `m` points.
+
+    They come from `against`, or without it from `x` itself, further than `exclusion` points away
+    (by default `ceil(m / 4)`). `sides` adds the best earlier and the best later neighbour. With
+    `normalize=False`, level and scale count too.
+    """
+    fields = _native.series.profile(
+        floats(x, "x", ndim=1),
+        _second(against),
+        _asked(m, exclusion, normalize, sides),
+        count(k, "k"),
+        settings(device, threads, kernel),
+    )
+    return Profile(**fields, _times=_times(x), _neighbor_times=_neighbor_times(x, against))
+
+
+def motifs(
+    x: ArrayLike,
+    m: int | None = None,
+    top: int = 3,
+    *,
+    min_correlation: float | None = None,
+    matches: int = 10,
+    exclusion: int | None = None,
+    normalize: bool | None = None,
+    profile: Profile | str | PathLike[str] | None = None,
+    device: str = "auto",
+    threads: int | None = None,
+    kernel: str | None = None,
+) -> Motifs:
+    """Find the `top` shapes that repeat most closely, with up to `matches` occurrences each.
+
+    Occurrences lie within twice the distance of the closest pair, or correlate with its first
+    window by at least `min_correlation`. `profile`, a result or a saved npz file of the same
+    values, spares the search and supplies the options that are left out.
+    """
+    window, ran, found = _native.series.motifs(
+        floats(x, "x", ndim=1),
+        _asked(m, exclusion, normalize, sides=False),
+        _saved(profile),
+        (count(top, "top"), count(matches, "matches"), min_correlation),
+        settings(device, threads, kernel),
+    )
+    return Motifs(
+        motif=np.array([n for n, (indices, _) in enumerate(found) for _ in indices], np.int64),
+        index=np.array([index for indices, _ in found for index in indices], np.int64),
+        distance=np.array([value for _, values in found for value in values], np.float64),
+        window=window,
+        kernel=ran,
+        _times=_times(x),
+    )
+
+
+def discords(
+    x: ArrayLike,
+    m: int | None = None,
+    top: int = 3,
+    *,
+    against: ArrayLike | None = None,
+    sides: bool = False,
+    exclusion: int | None = None,
+    normalize: bool | None = None,
+    profile: Profile | str | PathLike[str] | None = None,
+    device: str = "auto",
+    threads: int | None = None,
+    kernel: str | None = None,
+) -> Discords:
+    """Find the `top` windows that are furthest from their nearest neighbour. No two overlap.
+
+    `profile`, a result or a saved npz file of the same values, spares the search and supplies
+    the options that are left out.
+    """
+    fields, found = _native.series.discords(
+        floats(x, "x", ndim=1),
+        _second(against),
+        _asked(m, exclusion, normalize, sides),
+        _saved(profile),
+        count(top, "top"),
+        settings(device, threads, kernel),
+    )
+    index = np.array(found, np.int64)
+    names = ("distance", "neighbor", *(SIDE_COLUMNS if sides else ()))
+    return Discords(
+        **{name: fields[name].reshape(len(fields[name]), -1)[index, 0] for name in names},
+        index=index,
+        window=fields["window"],
+        kernel=fields["kernel"],
+        _times=_times(x),
+        _neighbor_times=_neighbor_times(x, against),
+    )
+
+
+def _asked(
+    m: int | None, exclusion: int | None, normalize: bool | None, sides: bool
+) -> tuple[int | None, int | None, bool | None, bool]:
+    return (
+        optional_count(m, "m"),
+        optional_count(exclusion, "exclusion"),
+        None if normalize is None else bool(normalize),
+        bool(sides),
+    )
+
+
+def _second(against: ArrayLike | None) -> NDArray[np.float64] | None:
+    return None if against is None else floats(against, "against", ndim=1)
+
+
+def _saved(profile: Profile | str | PathLike[str] | None) -> Profile | None:
+    return profile if profile is None or isinstance(profile, Profile) else Profile.load(profile)
+
+
+def _times(series: object) -> pd.Index | None:
+    """Return the index of a pandas object, unless it only numbers the rows."""
+    pandas = sys.modules.get("pandas")
+    if pandas is None or not isinstance(series, pandas.Series | pandas.DataFrame):
+        return None
+    return None if isinstance(series.index, pandas.RangeIndex) else series.index.to_flat_index()
+
+
+def _neighbor_times(x: ArrayLike, against: ArrayLike | None) -> pd.Index | None:
+    return _times(x if against is None else against)

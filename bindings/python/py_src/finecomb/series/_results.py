@@ -1,0 +1,158 @@
+"""What the functions of `finecomb.series` return."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from finecomb import _native
+from finecomb._arrays import data_frame
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+SIDE_COLUMNS = ("left_distance", "left_neighbor", "right_distance", "right_neighbor")
+_SHOWN_ROWS = 20
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class _Result(ABC):
+    window: int
+    """The number of points in a window."""
+    kernel: str
+    """The kernels that computed the profile, joined by `+`."""
+    _times: pd.Index | None = None
+
+    def to_pandas(self) -> pd.DataFrame:
+        """Return the table that the command writes. Times come from a pandas input's index."""
+        return data_frame(self._columns())
+
+    @abstractmethod
+    def _columns(self) -> dict[str, Any]: ...
+
+    def _table(self, title: str) -> str:
+        columns = self._columns()
+        rows = len(columns["index"])
+        cells = [[name, *map(_cell, values[:_SHOWN_ROWS])] for name, values in columns.items()]
+        padded = [[cell.rjust(max(map(len, column))) for cell in column] for column in cells]
+        lines = [f"{title}(window={self.window}, kernel={self.kernel!r})"]
+        lines += ["  ".join(line) for line in zip(*padded, strict=True)]
+        return "\n".join(lines + [f"... {rows} rows in all"] * (rows > _SHOWN_ROWS))
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class _Neighbors(_Result):
+    distance: NDArray[np.float64]
+    """The distance to the nearest neighbour, or infinity if there is none."""
+    neighbor: NDArray[np.int64]
+    """The index of that neighbour, or -1."""
+    left_distance: NDArray[np.float64] | None = None
+    left_neighbor: NDArray[np.int64] | None = None
+    """The best earlier neighbour, if `sides` was asked for."""
+    right_distance: NDArray[np.float64] | None = None
+    right_neighbor: NDArray[np.int64] | None = None
+    """The best later neighbour, if `sides` was asked for."""
+    _neighbor_times: pd.Index | None = None
+
+    def _neighbor_columns(self, k: int) -> dict[str, Any]:
+        sides = {name: getattr(self, name) for name in SIDE_COLUMNS}
+        return {
+            "distance": self.distance.ravel(),
+            **_with_times("neighbor", self.neighbor.ravel(), "neighbor_time", self._neighbor_times),
+            **{name: np.repeat(side, k) for name, side in sides.items() if side is not None},
+        }
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Profile(_Neighbors):
+    """A matrix profile: a row a window. With k > 1, `distance` and `neighbor` have k columns."""
+
+    k: int
+    exclusion: int | None
+    """The exclusion zone of a self-join; None against a second series."""
+    normalize: bool
+    fingerprint: str
+    """Identifies the values that the profile was made from."""
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write an npz file for `Profile.load`, `profile=` and the command's `--profile`."""
+        _native.series.save(self, path)
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> Profile:
+        """Read what `save`, or the command with `-o NAME.npz`, wrote."""
+        return cls(**_native.series.load(path))
+
+    def __len__(self) -> int:
+        return len(self.distance)
+
+    def __repr__(self) -> str:
+        nearest = self.distance.reshape(len(self), self.k)[:, 0]
+        found = nearest[np.isfinite(nearest)]
+        span = f"{found.min():.6g} to {found.max():.6g}" if found.size else "none"
+        return (
+            f"Profile(windows={len(self)}, window={self.window}, k={self.k}, "
+            f"exclusion={self.exclusion}, normalize={self.normalize}, kernel={self.kernel!r}, "
+            f"nearest distances {span})"
+        )
+
+    def _columns(self) -> dict[str, Any]:
+        index, rank = np.divmod(np.arange(self.distance.size), self.k)
+        return {
+            **_with_times("index", index, "time", self._times),
+            **({"rank": rank} if self.k > 1 else {}),
+            **self._neighbor_columns(self.k),
+        }
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Discords(_Neighbors):
+    """The windows furthest from their nearest neighbour, furthest first."""
+
+    index: NDArray[np.int64]
+    """Where each discord starts."""
+
+    def __len__(self) -> int:
+        return len(self.index)
+
+    def __repr__(self) -> str:
+        return self._table("Discords")
+
+    def _columns(self) -> dict[str, Any]:
+        return _with_times("index", self.index, "time", self._times) | self._neighbor_columns(1)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Motifs(_Result):
+    """A row for each occurrence of each motif: its closest pair, then the others, nearest first."""
+
+    motif: NDArray[np.int64]
+    """The number of the motif, from 0."""
+    index: NDArray[np.int64]
+    """Where the occurrence starts."""
+    distance: NDArray[np.float64]
+    """Its distance from the motif's first window."""
+
+    def __repr__(self) -> str:
+        return self._table("Motifs")
+
+    def _columns(self) -> dict[str, Any]:
+        index = _with_times("index", self.index, "time", self._times)
+        return {"motif": self.motif, **index, "distance": self.distance}
+
+
+def _with_times(
+    name: str, index: NDArray[np.int64], time_name: str, times: pd.Index | None
+) -> dict[str, Any]:
+    if times is None:
+        return {name: index}
+    return {name: index, time_name: times.array.take(index, allow_fill=True)}
+
+
+def _cell(value: object) -> str:
+    return f"{value:.6g}" if isinstance(value, float) else str(value)

@@ -1,0 +1,211 @@
+//! `finecomb series`.
+
+mod inputs;
+mod stomp;
+
+use std::path::PathBuf;
+
+use clap::{Args, Subcommand};
+use finecomb_core::{Observer, Result, Run};
+use finecomb_io::Format;
+use finecomb_io::series::{Occurrence, Request, Results};
+use finecomb_series::{MotifOptions, Options, discords, motifs};
+use inputs::{AgainstFlags, InputFlags, Inputs};
+pub use stomp::Stomp;
+
+use crate::console::Console;
+use crate::destination::Destination;
+use crate::flags::{OutputFlags, RunFlags};
+use crate::summary;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// The distance from each window to its nearest neighbour
+    Profile(ProfileCommand),
+    /// The shapes that repeat most closely, with their occurrences
+    Motifs(MotifsCommand),
+    /// The windows that are least like any other
+    Discords(DiscordsCommand),
+}
+
+impl Command {
+    pub fn run(self, console: &Console) -> Result<()> {
+        match self {
+            Self::Profile(command) => command.run(console),
+            Self::Motifs(command) => command.run(console),
+            Self::Discords(command) => command.run(console),
+        }
+    }
+}
+
+#[derive(Args)]
+struct SharedFlags {
+    /// Skip neighbours up to N points away [default: a quarter of the window, rounded up]
+    #[arg(long, value_name = "N")]
+    exclusion: Option<usize>,
+    /// Compare the values as they are, level and scale included
+    #[arg(long)]
+    no_normalize: bool,
+    #[command(flatten)]
+    output: OutputFlags,
+    #[command(flatten)]
+    input: InputFlags,
+    #[command(flatten)]
+    run: RunFlags,
+}
+
+impl SharedFlags {
+    fn request(&self, window: Option<usize>, sides: bool) -> Request {
+        let normalize = self.no_normalize.then_some(false);
+        Request { window, exclusion: self.exclusion, normalize, sides }
+    }
+
+    /// Checks the devices and the output, and only then reads the series.
+    fn start(
+        &self,
+        against: &AgainstFlags,
+        saved: Option<&PathBuf>,
+        console: &Console,
+    ) -> Result<(Run, Destination, Inputs)> {
+        let run = self.run.run(console)?;
+        let paths = [Some(&self.input.file), against.against.as_ref(), saved];
+        let destination = self.output.check(paths.into_iter().flatten())?;
+        Ok((run, destination, self.input.read(against, console)?))
+    }
+}
+
+#[derive(Args)]
+struct WindowOrProfile {
+    /// The number of points in a window, at least 3
+    #[arg(short = 'm', long, required_unless_present = "profile")]
+    window: Option<usize>,
+    /// Reuse the profile that `series profile -o FILE.npz` saved, with its options
+    #[arg(long, value_name = "FILE")]
+    profile: Option<PathBuf>,
+}
+
+impl WindowOrProfile {
+    /// The checked options of a new profile, unless a saved one brings its own.
+    fn options(&self, request: Request, is_self_join: bool) -> Result<Option<Options>> {
+        let options = self.profile.is_none().then(|| request.options()).transpose()?;
+        options.iter().try_for_each(|options| options.check(is_self_join))?;
+        Ok(options)
+    }
+}
+
+#[derive(Args)]
+pub struct ProfileCommand {
+    /// The number of points in a window, at least 3
+    #[arg(short = 'm', long)]
+    window: usize,
+    /// The number of neighbours for each window
+    #[arg(short, default_value_t = 1)]
+    k: usize,
+    #[command(flatten)]
+    against: AgainstFlags,
+    /// Add the best earlier and the best later neighbour
+    #[arg(long)]
+    sides: bool,
+    #[command(flatten)]
+    shared: SharedFlags,
+}
+
+impl ProfileCommand {
+    fn run(self, console: &Console) -> Result<()> {
+        let options = self.shared.request(Some(self.window), self.sides).options()?.k(self.k);
+        options.check(self.against.against.is_none())?;
+        let (run, destination, inputs) = self.shared.start(&self.against, None, console)?;
+        let profile = inputs.compute(&options, &run, console)?;
+        let results = inputs.results(&profile);
+        match destination {
+            Destination::File(Format::Npz, file) => file.write(|writer| results.save(writer)),
+            _ => destination.deliver_with(&results.profile_table(), || overview(results)),
+        }
+    }
+}
+
+/// What a terminal shows of a profile.
+fn overview(results: Results) -> String {
+    let profile = results.profile;
+    let nearest = profile.distance.iter().step_by(profile.options.k).enumerate();
+    let closest = nearest.filter(|(_, distance)| distance.is_finite());
+    let closest = closest.min_by(|a, b| a.1.total_cmp(b.1)).map(|(position, _)| position);
+    let table = |positions: &[usize]| summary::table(&results.window_table(positions, true));
+    format!(
+        "{} windows of {} points.\n\nNearest to its neighbour:\n{}\n\
+         Furthest from their neighbours:\n{}\n-o FILE or a pipe gets every row.",
+        results.windows(),
+        profile.options.window,
+        table(closest.as_slice()),
+        table(&discords(profile, 3)),
+    )
+}
+
+#[derive(Args)]
+pub struct MotifsCommand {
+    #[command(flatten)]
+    source: WindowOrProfile,
+    /// The number of motifs
+    #[arg(long, value_name = "N", default_value_t = 3)]
+    top: usize,
+    /// The least correlation of an occurrence with its motif [default: occurrences lie within
+    /// twice the distance of the closest pair]
+    #[arg(long, value_name = "R", allow_negative_numbers = true)]
+    min_correlation: Option<f64>,
+    /// The most occurrences of one motif
+    #[arg(long, value_name = "N", default_value_t = 10)]
+    matches: usize,
+    #[command(flatten)]
+    shared: SharedFlags,
+}
+
+impl MotifsCommand {
+    fn run(self, console: &Console) -> Result<()> {
+        let mut wanted = MotifOptions::new(self.top).matches(self.matches);
+        wanted.min_correlation = self.min_correlation;
+        let request = self.shared.request(self.source.window, false);
+        self.source.options(request, true)?.iter().try_for_each(|new| wanted.check(new))?;
+        let saved = self.source.profile.as_ref();
+        let (run, destination, inputs) =
+            self.shared.start(&AgainstFlags::default(), saved, console)?;
+        let profile = inputs.obtain(request, saved, &run, console)?;
+        let found = motifs(inputs.samples(), &profile, &wanted, &run)?;
+        note_shortfall(found.len(), self.top, "motifs", console);
+        destination.deliver(&inputs.results(&profile).motif_table(&Occurrence::list(&found)))
+    }
+}
+
+#[derive(Args)]
+pub struct DiscordsCommand {
+    #[command(flatten)]
+    source: WindowOrProfile,
+    /// The number of discords
+    #[arg(long, value_name = "N", default_value_t = 3)]
+    top: usize,
+    #[command(flatten)]
+    against: AgainstFlags,
+    /// Add the best earlier and the best later neighbour
+    #[arg(long)]
+    sides: bool,
+    #[command(flatten)]
+    shared: SharedFlags,
+}
+
+impl DiscordsCommand {
+    fn run(self, console: &Console) -> Result<()> {
+        let request = self.shared.request(self.source.window, self.sides);
+        self.source.options(request, self.against.against.is_none())?;
+        let saved = self.source.profile.as_ref();
+        let (run, destination, inputs) = self.shared.start(&self.against, saved, console)?;
+        let profile = inputs.obtain(request, saved, &run, console)?;
+        let found = discords(&profile, self.top);
+        note_shortfall(found.len(), self.top, "discords", console);
+        destination.deliver(&inputs.results(&profile).window_table(&found, self.sides))
+    }
+}
+
+fn note_shortfall(found: usize, top: usize, what: &str, console: &Console) {
+    if found < top {
+        console.note(&format!("of the {top} {what} asked for, the series has {found}"));
+    }
+}

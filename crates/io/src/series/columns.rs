@@ -1,0 +1,214 @@
+//! Finds the column of values and the column of times in a table.
+
+use finecomb_core::Result;
+
+use super::ReadOptions;
+use super::times::{is_clock, is_time, median};
+use crate::{Table, is_missing, list_names, quote};
+
+/// A column is judged by this many of its first cells that hold something.
+const SAMPLE_CELLS: usize = 200;
+
+/// The share of a column's steps that must rise, or be equal, for the column to count as such.
+const NEARLY_ALL: f64 = 0.9;
+
+const TIME_WORDS: [&str; 19] = [
+    "time",
+    "timestamp",
+    "date",
+    "datetime",
+    "t",
+    "ts",
+    "ds",
+    "epoch",
+    "elapsed",
+    "s",
+    "sec",
+    "seconds",
+    "ms",
+    "minute",
+    "hour",
+    "day",
+    "week",
+    "month",
+    "year",
+];
+const ROW_WORDS: [&str; 9] = ["index", "idx", "i", "id", "n", "no", "row", "sample", "unnamed"];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Role {
+    Values,
+    RowNumbers,
+    NumericTime,
+    Date,
+    Clock,
+    /// Text, or nothing at all.
+    Other,
+}
+
+/// The columns to read.
+pub(super) struct Columns {
+    pub values: usize,
+    pub time: Option<usize>,
+    /// The time of day, where it stands beside a column of dates.
+    pub clock: Option<usize>,
+    pub time_is_numeric: bool,
+}
+
+/// The first cells of a column.
+#[derive(Default)]
+struct Sample {
+    numbers: Vec<f64>,
+    texts: Vec<String>,
+}
+
+impl Sample {
+    fn len(&self) -> usize {
+        self.numbers.len() + self.texts.len()
+    }
+
+    fn role(&self, name: &str, is_first: bool) -> Role {
+        let name = name.to_lowercase();
+        let named = |words: &[&str]| {
+            name.split(|c: char| !c.is_alphanumeric()).any(|word| words.contains(&word))
+        };
+        if self.texts.len() >= self.numbers.len() {
+            let most = |test: fn(&str) -> bool| {
+                2 * self.texts.iter().filter(|cell| test(cell)).count() > self.texts.len()
+            };
+            return if most(is_clock) {
+                Role::Clock
+            } else if most(is_time) || (named(&TIME_WORDS[..4]) && !self.texts.is_empty()) {
+                Role::Date
+            } else {
+                Role::Other
+            };
+        }
+        let step = even_step(&self.numbers);
+        let rises = nearly_all_steps(&self.numbers, |step| step >= 0.0)
+            && self.numbers.first() < self.numbers.last();
+        let counts = step == Some(1.0) && (is_first || matches!(self.numbers[0], 0.0 | 1.0));
+        if named(&TIME_WORDS) && (rises || step.is_some()) {
+            Role::NumericTime
+        } else if counts || (named(&ROW_WORDS) && rises) {
+            Role::RowNumbers
+        } else if is_first && step.is_some() {
+            Role::NumericTime
+        } else {
+            Role::Values
+        }
+    }
+}
+
+fn steps(numbers: &[f64]) -> impl ExactSizeIterator<Item = f64> {
+    numbers.windows(2).map(|pair| pair[1] - pair[0])
+}
+
+fn nearly_all_steps(numbers: &[f64], test: impl Fn(f64) -> bool) -> bool {
+    let passing = steps(numbers).filter(|&step| test(step)).count();
+    passing as f64 >= NEARLY_ALL * steps(numbers).len() as f64
+}
+
+/// The step by which three or more numbers advance, if nearly all do so within rounding.
+pub(super) fn even_step(numbers: &[f64]) -> Option<f64> {
+    let usual = median(steps(numbers));
+    let is_even = nearly_all_steps(numbers, |step| (step / usual - 1.0).abs() < 0.1);
+    (numbers.len() >= 3 && is_even).then_some(usual)
+}
+
+fn roles(table: &Table) -> Result<Vec<Role>> {
+    let mut samples: Vec<_> = (0..table.width()).map(|_| Sample::default()).collect();
+    let (mut rows, mut seen) = (table.rows(), 0);
+    // A column may start with a long gap.
+    while (seen < SAMPLE_CELLS || samples.iter().any(|sample| sample.len() == 0))
+        && let Some(row) = rows.next_row()?
+    {
+        seen += 1;
+        for (column, sample) in samples.iter_mut().enumerate() {
+            if sample.len() == SAMPLE_CELLS || is_missing(row.text(column)) {
+                continue;
+            }
+            if row.is_number(column) {
+                // A doubtful decimal mark is an error only in a column that is used.
+                sample.numbers.push(row.number(column).ok().flatten().unwrap_or(f64::NAN));
+            } else {
+                sample.texts.push(row.text(column).into());
+            }
+        }
+    }
+    let named = samples.iter().zip(table.names()).enumerate();
+    Ok(named.map(|(column, (sample, name))| sample.role(name, column == 0)).collect())
+}
+
+/// The column that the user means by a name, or else by a number from 0.
+fn chosen(table: &Table, choice: &str) -> Result<usize> {
+    match (table.find_column(choice)?, choice.parse()) {
+        (Some(column), _) => Ok(column),
+        (None, Ok(number)) if number < table.width() => Ok(number),
+        _ if table.has_header() => table.column(choice),
+        _ => Err(table.error(format_args!(
+            "there is no column {}; the table has no header, so give a number from 0 to {}",
+            quote(choice),
+            table.width() - 1
+        ))),
+    }
+}
+
+fn only_values(table: &Table, roles: &[Role]) -> Result<usize> {
+    let with = |wanted: &[Role]| -> Vec<_> {
+        (0..roles.len()).filter(|&column| wanted.contains(&roles[column])).collect()
+    };
+    let candidates = match (with(&[Role::Values]), with(&[Role::Other])) {
+        (values, _) if !values.is_empty() => values,
+        // Reading a column that is not numeric gives the error with the line.
+        (_, others) if !others.is_empty() => others,
+        _ => with(&[Role::RowNumbers, Role::NumericTime]).pop().into_iter().collect(),
+    };
+    match candidates[..] {
+        [column] => Ok(column),
+        _ if candidates.iter().all(|&column| roles[column] != Role::Values) => {
+            Err(table.error("no column holds a series of numbers; name one with --column"))
+        }
+        _ if table.has_header() => Err(table.error(format_args!(
+            "several columns hold numbers: {}; choose one with --column",
+            list_names(candidates.iter().map(|&column| &table.names()[column]))
+        ))),
+        _ => Err(table.error(format_args!(
+            "the rows have {} columns and no header; choose one with --column 0 to {}, read all \
+             values in turn with --flatten, or pass --separator none if commas are decimal marks",
+            roles.len(),
+            roles.len() - 1
+        ))),
+    }
+}
+
+/// The columns that `options` name, and those that the table leaves no doubt about.
+pub(super) fn find(table: &Table, options: &ReadOptions) -> Result<Columns> {
+    let mut roles = roles(table)?;
+    let no_time = options.time_column.as_ref().is_some_and(|name| name == "none");
+    let named_time = options.time_column.as_deref().filter(|_| !no_time);
+    let named_time = named_time.map(|name| chosen(table, name)).transpose()?;
+    if let Some(column) = named_time {
+        roles[column] = match roles[column] {
+            Role::Values | Role::RowNumbers => Role::NumericTime,
+            Role::Other => Role::Date,
+            role => role,
+        };
+    }
+    let values = match options.column_for(table.has_header()) {
+        Some(choice) => chosen(table, choice)?,
+        None => only_values(table, &roles)?,
+    };
+    let first = |role| (0..roles.len()).find(|&column| column != values && roles[column] == role);
+    let found = [Role::Date, Role::Clock, Role::NumericTime].into_iter().find_map(first);
+    let time = named_time.or(found).filter(|_| !no_time);
+    let time_role = time.map(|column| roles[column]);
+    let is_day = |column| -> Result<_> {
+        Ok(table.rows().next_row()?.is_some_and(|row| !row.text(column).contains(':')))
+    };
+    let clock = match time {
+        Some(column) if time_role == Some(Role::Date) && is_day(column)? => first(Role::Clock),
+        _ => None,
+    };
+    Ok(Columns { values, time, clock, time_is_numeric: time_role == Some(Role::NumericTime) })
+}

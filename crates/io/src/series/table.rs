@@ -1,0 +1,117 @@
+//! Reads a series and its times from the columns of a table.
+
+use finecomb_core::{Observer, Result};
+
+use super::columns::{self, Columns};
+use super::{Breaks, ReadOptions, Series, Times};
+use crate::{Row, Table, quote};
+
+pub(super) fn read(
+    table: &Table,
+    options: &ReadOptions,
+    observer: &dyn Observer,
+) -> Result<Series> {
+    if table.rows().next_row()?.is_none() {
+        return Err(table.error("there are no numbers in the series, only a header"));
+    }
+    let columns = columns::find(table, options)?;
+    let (name, mut values, mut times) = (table.name(), Vec::new(), Times::default());
+    times.numeric = columns.time_is_numeric;
+    let (mut next_line, mut first_empty_line) = (usize::MAX, None);
+    for_each_sample(table, &columns, |row, value| {
+        if row.line() > next_line {
+            first_empty_line.get_or_insert(next_line);
+        }
+        next_line = row.line() + 1;
+        values.push(value);
+        match columns.time {
+            Some(time) if times.numeric => push_number(&mut times, &row, time)?,
+            Some(time) => times.push(row.text(time), columns.clock.map(|clock| row.text(clock))),
+            None => {}
+        }
+        Ok(())
+    })?;
+    if table.width() > 1 {
+        let time = columns.time.map(|time| format!(", times from {}", table.describe_column(time)));
+        let values = table.describe_column(columns.values);
+        observer.note(&format!("{name}: values from {values}{}", time.unwrap_or_default()));
+    } else if let Some(line) = first_empty_line {
+        observer.warning(&format!(
+            "{name}: empty lines are skipped, the first at line {line}; write NaN to mark a gap"
+        ));
+    }
+    if columns.time.is_none() || values.is_empty() {
+        return Ok(values.into());
+    }
+    let jumps = check_times(table, &columns, &times, options.time_gaps, observer)?;
+    let breaks = Breaks::before(if options.time_gaps { jumps } else { Vec::new() });
+    Ok(Series { samples: values, times: Some(times), breaks })
+}
+
+/// Visits each row with its value. One with neither a value nor its time counts as empty.
+fn for_each_sample(
+    table: &Table,
+    columns: &Columns,
+    mut visit: impl FnMut(Row, f64) -> Result<()>,
+) -> Result<()> {
+    let sample = |row: Row| match row.number(columns.values)? {
+        None if columns.time.is_some_and(|time| row.text(time).is_empty()) => Ok(()),
+        value => visit(row, value.unwrap_or(f64::NAN)),
+    };
+    table.map_rows(sample).map(drop)
+}
+
+/// Adds a numeric time: as written, if any program can read that.
+fn push_number(times: &mut Times, row: &Row, column: usize) -> Result<()> {
+    let (cell, number) = (row.text(column), row.number(column)?);
+    match number.filter(|&number| cell.parse() != Ok(number)) {
+        Some(number) => times.push(&number.to_string(), None),
+        None => times.push(cell, None),
+    }
+    Ok(())
+}
+
+/// Warns of uneven times, and returns the row after each jump.
+fn check_times(
+    table: &Table,
+    columns: &Columns,
+    times: &Times,
+    time_gaps: bool,
+    observer: &dyn Observer,
+) -> Result<Vec<usize>> {
+    let name = table.name();
+    let Some(found) = times.unevenness() else {
+        let message = format!("times such as {} are not understood", quote(times.get(0)));
+        if time_gaps {
+            return Err(table.error(format_args!("{message}; write them as 2024-01-31 12:00:00")));
+        }
+        observer.note(&format!("{name}: {message}, so they are not checked for jumps"));
+        return Ok(Vec::new());
+    };
+    if let Some((&unreadable, column)) = found.unreadable.first().zip(columns.time) {
+        let mut indices = 0..;
+        for_each_sample(table, columns, |row, _| {
+            let complaint = "is not a time like the others; correct it or remove the row";
+            let is_it = indices.next() == Some(unreadable);
+            if is_it { Err(row.cell_error(column, complaint)) } else { Ok(()) }
+        })?;
+    }
+    let consecutive = "rows count as consecutive samples";
+    let unless = format!("{consecutive} unless you pass --time-gaps");
+    for (rows, what, outcome) in [
+        (&found.missing, "is missing", consecutive),
+        (&found.repeats, "repeats", consecutive),
+        (&found.reversals, "goes back", consecutive),
+        (&found.jumps, "jumps", if time_gaps { "each jump is a gap" } else { &unless }),
+    ] {
+        let place = match rows[..] {
+            [] => continue,
+            [only] => format!("at index {only}"),
+            [first, ..] => format!("{} times, first at index {first}", rows.len()),
+        };
+        let time = Some(times.get(rows[0])).filter(|time| !time.is_empty());
+        let time = time.map(|time| format!(" ({})", quote(time))).unwrap_or_default();
+        observer.warning(&format!("{name}: the time {what} {place}{time}; {outcome}"));
+    }
+    Ok(found.jumps)
+}

@@ -1,0 +1,183 @@
+//! A time column: its cells as written, and whether they advance evenly.
+
+use jiff::civil::{Date, Time};
+use jiff::fmt::strtime::BrokenDownTime;
+use jiff::fmt::temporal::Pieces;
+use jiff::tz::Offset;
+
+use crate::is_missing;
+
+/// A step this many times the usual one is a jump. Months of unequal length stay below it.
+const JUMP: f64 = 1.5;
+
+/// A spelling is tried on the whole column if it reads most of this many cells.
+const TRIAL_CELLS: usize = 20;
+
+const DATES: [&str; 19] = [
+    "%Y-%m-%d",
+    "%Y/%m/%d",
+    "%Y.%m.%d",
+    "%d/%m/%Y",
+    "%m/%d/%Y",
+    "%d.%m.%Y",
+    "%d-%m-%Y",
+    "%m-%d-%Y",
+    "%d/%m/%y",
+    "%m/%d/%y",
+    "%d.%m.%y",
+    "%d %b %Y",
+    "%d %B %Y",
+    "%d-%b-%Y",
+    "%d-%b-%y",
+    "%b %d, %Y",
+    "%B %d, %Y",
+    "%Y-%m",
+    "%b %Y",
+];
+const CLOCKS: [&str; 4] = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S%.f %p", "%I:%M %p"];
+
+/// One way to write times.
+#[derive(Clone, Copy)]
+enum Spelling {
+    Number,
+    Iso,
+    /// A date in this form, and perhaps a time of day.
+    Date(&'static str),
+    Clock,
+}
+
+impl Spelling {
+    fn all() -> impl Iterator<Item = Self> {
+        [Self::Number, Self::Iso, Self::Clock].into_iter().chain(DATES.map(Self::Date))
+    }
+
+    /// The cell on a linear scale: seconds, or the number itself.
+    fn instant(self, cell: &str) -> Option<f64> {
+        let clock = |text: &str| CLOCKS.iter().find_map(|form| Time::strptime(form, text).ok());
+        let (date, time, offset) = match self {
+            Self::Number => return cell.parse().ok().filter(|number: &f64| number.is_finite()),
+            Self::Iso => {
+                let pieces = Pieces::parse(cell).ok()?;
+                (pieces.date(), pieces.time(), pieces.to_numeric_offset())
+            }
+            Self::Date(form) => {
+                let (mut parts, length) = BrokenDownTime::parse_prefix(form, cell).ok()?;
+                parts.set_day(parts.day().or(Some(1))).ok()?;
+                let rest = cell[length..].trim_end_matches("UTC").trim_matches([' ', 'T', ',']);
+                let time = if rest.is_empty() { None } else { Some(clock(rest)?) };
+                (parts.to_date().ok()?, time, None)
+            }
+            Self::Clock => (Date::ZERO, Some(clock(cell)?), None),
+        };
+        let moment = date.to_datetime(time.unwrap_or(Time::MIN));
+        let instant = offset.unwrap_or(Offset::UTC).to_timestamp(moment).ok()?;
+        Some(instant.as_duration().as_secs_f64())
+    }
+}
+
+/// Whether the cell is a date or a time of day.
+pub(super) fn is_time(cell: &str) -> bool {
+    Spelling::all().any(|spelling| spelling.instant(cell).is_some())
+}
+
+/// Whether the cell is a time of day without a date.
+pub(super) fn is_clock(cell: &str) -> bool {
+    Spelling::Clock.instant(cell).is_some()
+}
+
+/// The cells of a time column.
+#[derive(Debug, Default)]
+pub struct Times {
+    text: String,
+    ends: Vec<usize>,
+    pub(super) numeric: bool,
+}
+
+/// The rows at which a time column is not even, each in ascending order.
+#[derive(Default)]
+pub(super) struct Unevenness {
+    pub unreadable: Vec<usize>,
+    pub missing: Vec<usize>,
+    pub jumps: Vec<usize>,
+    pub repeats: Vec<usize>,
+    pub reversals: Vec<usize>,
+}
+
+impl Times {
+    /// Adds a row's time, which may stand in two cells.
+    pub(super) fn push(&mut self, cell: &str, clock: Option<&str>) {
+        if !is_missing(cell) {
+            self.text.push_str(cell);
+            self.text.extend(clock.into_iter().flat_map(|clock| [" ", clock]));
+        }
+        self.ends.push(self.text.len());
+    }
+
+    /// The time of a row, as written; empty if it has none.
+    pub fn get(&self, row: usize) -> &str {
+        let Some(&end) = self.ends.get(row) else { return "" };
+        &self.text[row.checked_sub(1).map_or(0, |above| self.ends[above])..end]
+    }
+
+    /// Whether the times are plain numbers.
+    pub fn is_numeric(&self) -> bool {
+        self.numeric
+    }
+
+    /// Compares each time with the one before, unless their spelling is unknown. Where day and
+    /// month could be swapped, the more even reading counts.
+    pub(super) fn unevenness(&self) -> Option<Unevenness> {
+        let cells = (0..self.ends.len()).map(|row| self.get(row)).filter(|cell| !cell.is_empty());
+        let trial: Vec<_> = cells.take(TRIAL_CELLS).collect();
+        let fits = |spelling: &Spelling| {
+            2 * trial.iter().filter_map(|cell| spelling.instant(cell)).count() > trial.len()
+        };
+        let faults = |found: &Unevenness| {
+            (found.unreadable.len(), found.jumps.len() + found.reversals.len())
+        };
+        let mut best: Option<Unevenness> = None;
+        for spelling in Spelling::all().filter(fits) {
+            let found = self.unevenness_as(spelling);
+            if found.unreadable.is_empty() && !matches!(spelling, Spelling::Date(_)) {
+                return Some(found);
+            }
+            best = best.into_iter().chain([found]).min_by_key(faults);
+        }
+        best
+    }
+
+    fn unevenness_as(&self, spelling: Spelling) -> Unevenness {
+        let mut found = Unevenness::default();
+        let mut last = f64::NAN;
+        let step_to = |row| {
+            let cell = self.get(row);
+            let instant = spelling.instant(cell).unwrap_or_else(|| {
+                if cell.is_empty() { &mut found.missing } else { &mut found.unreadable }.push(row);
+                f64::NAN
+            });
+            let step = instant - std::mem::replace(&mut last, instant);
+            let past_midnight = matches!(spelling, Spelling::Clock) && step < -43_200.0;
+            if past_midnight { step + 86_400.0 } else { step }
+        };
+        let steps: Vec<_> = (0..self.ends.len()).map(step_to).collect();
+        let usual = median(steps.iter().map(|step| step.abs()).filter(|&size| size > 0.0));
+        for (row, &step) in steps.iter().enumerate() {
+            if step == 0.0 {
+                found.repeats.push(row);
+            } else if step < 0.0 {
+                found.reversals.push(row);
+            }
+            if step > JUMP * usual {
+                found.jumps.push(row);
+            }
+        }
+        found
+    }
+}
+
+/// The lower median, or NaN if there are no values.
+pub(super) fn median(values: impl Iterator<Item = f64>) -> f64 {
+    let mut values: Vec<_> = values.collect();
+    let Some(last) = values.len().checked_sub(1) else { return f64::NAN };
+    *values.select_nth_unstable_by(last / 2, f64::total_cmp).1
+}

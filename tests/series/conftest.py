@@ -1,0 +1,30 @@
+import numpy as np
+import pytest
+
+
+@pytest.fixture
+def walk(tmp_path):
+    """A random walk of 300 points, also saved as walk.txt."""
+    values = np.random.default_rng(0).standard_normal(300).cumsum()
+    np.savetxt(tmp_path / "walk.txt", values)
+    return values
+
+
+@pytest.fixture
+def brute_force():
+    """Gives the matrix of z-normalised distances, infinite where a pair is not allowed."""
+
+    def distances(x, m, against=None, exclusion=None, normalize=True):
+        def windows(values):
+            raw = np.lib.stride_tricks.sliding_window_view(values, m)
+            centred = raw - raw.mean(axis=1, keepdims=True)
+            return centred / raw.std(axis=1, keepdims=True) if normalize else raw
+
+        a, b = windows(x), windows(x if against is None else against)
+        matrix = np.nan_to_num(np.linalg.norm(a[:, None] - b, axis=2), nan=np.inf)
+        if against is None:
+            i, j = np.indices(matrix.shape)
+            matrix[abs(i - j) <= (-(-m // 4) if exclusion is None else exclusion)] = np.inf
+        return matrix
+
+    return distances

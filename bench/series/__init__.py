@@ -1,0 +1,43 @@
+"""The matrix profile against pyscamp and STUMPY."""
+
+import argparse
+import os
+from collections.abc import Sequence
+
+from bench.harness import run_cases
+
+
+def _points(text: str) -> int:
+    base, _, exponent = text.partition("^")
+    return int(int(base) ** int(exponent or 1))
+
+
+def _names(text: str) -> list[str]:
+    return [name for name in text.split(",") if name != "none"]
+
+
+def main(argv: Sequence[str]) -> None:
+    # The brute force has threads of its own, and NumPy reads this when it is imported.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from bench.series import cases, memory
+
+    parser = argparse.ArgumentParser(prog="python -m bench series", description=__doc__)
+    add = parser.add_argument
+    add("--peers", type=_names, default="pyscamp,stumpy", help="a list, or none (%(default)s)")
+    add("--size", type=_points, help="points, such as 2^18 (each case has its own)")
+    add("--device", help="for gpu (cuda:0), cliffs (cpu) and memory (cuda:0)")
+    add("--threads", type=int, help="for cliffs and memory (all cores)")
+    add("--kernel", help="force one of our kernels")
+    add("--only", type=_names, help="inputs to keep, by the first word of their line")
+    add("--repeats", type=int, default=2, help="runs to take the best of (%(default)s)")
+    add("--rows", type=int, default=8, help="rows to check by brute force (%(default)s)")
+    by_name = {
+        "gpu": cases.gpu,
+        "one-thread": cases.one_thread,
+        "all-cores": cases.all_cores,
+        "cliffs": cases.cliffs,
+        "memory": memory.memory,
+        "agreement": cases.agreement,
+        "reading": cases.reading,
+    }
+    run_cases(parser, by_name, argv, default=["one-thread", "cliffs"])

@@ -1,6 +1,7 @@
 //! A run in progress: its checked settings, its threads and its progress.
 
 use std::num::NonZero;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::{Cancel, Devices, Error, Result, Run};
@@ -15,7 +16,7 @@ const PROGRESS_STEPS: u64 = 1000;
 pub struct Context {
     run: Run,
     devices: Devices,
-    pool: rayon::ThreadPool,
+    pool: Arc<rayon::ThreadPool>,
 }
 
 impl Context {
@@ -34,7 +35,14 @@ impl Context {
             .num_threads(threads)
             .build()
             .map_err(|cause| Error::Device(format!("cannot start {threads} threads: {cause}")))?;
-        Ok(Self { run: run.clone(), devices, pool })
+        Ok(Self { run: run.clone(), devices, pool: Arc::new(pool) })
+    }
+
+    /// The same run without its observer, for a step that the user need not hear of.
+    #[must_use]
+    pub fn silent(&self) -> Self {
+        let run = Run { observer: None, ..self.run.clone() };
+        Self { run, devices: self.devices.clone(), pool: self.pool.clone() }
     }
 
     /// The devices asked for.

@@ -8,6 +8,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rayon::prelude::*;
 
+use crate::cpu::estimates;
 use crate::decide::Key;
 use crate::recurrence::by_position;
 use crate::search::Search;
@@ -45,13 +46,17 @@ pub(crate) fn insert(search: &Search, seeker: &Seeker, list: &mut [Entry], new: 
     }
     let order = |entry: &Entry| (entry.worst, seeker.rank(entry.position));
     let last = list.len() - 1;
+    // Returns the entry that falls off the end.
     let place = |list: &mut [Entry], new: Entry| {
-        let at = list.partition_point(|entry| order(entry) < order(&new));
-        if at > last {
+        let displaced = list[last];
+        if order(&new) > order(&displaced) {
             return new;
         }
-        let displaced = list[last];
-        list.copy_within(at..last, at + 1);
+        let mut at = last;
+        while at > 0 && order(&new) < order(&list[at - 1]) {
+            list[at] = list[at - 1];
+            at -= 1;
+        }
         list[at] = new;
         displaced
     };
@@ -81,7 +86,7 @@ pub(crate) struct Nearest<'a> {
 }
 
 impl<'a> Nearest<'a> {
-    /// The lists with the candidates that no kernel reports.
+    /// The lists with the candidates that no kernel reports, and the hints.
     pub fn new(search: &'a Search<'a>) -> Self {
         let lists = search.lists();
         let locks = (0..lists.div_ceil(LISTS_PER_LOCK)).into_par_iter();
@@ -97,6 +102,11 @@ impl<'a> Nearest<'a> {
             let seeker = search.seeker(list);
             for (positions, key) in search.known_candidates(seeker.position).into_iter().flatten() {
                 nearest.add(list, &seeker, seeker.preferred(positions), (key, key));
+            }
+        });
+        search.hints.stretches(search).for_each(|(list, rows, column)| {
+            for (step, score) in estimates(search.level, search, rows, column).enumerate() {
+                nearest.offer(list + step, (column + step) as u32, score);
             }
         });
         nearest
@@ -125,7 +135,8 @@ impl<'a> Nearest<'a> {
         let seeker = search.seeker(list);
         let slack =
             search.rows().slack[seeker.position] + search.columns().slack[candidate as usize];
-        if score - slack > self.limit(list) {
+        let passes = score <= self.limit(list) + slack;
+        if !passes {
             return;
         }
         let keys = search.precision.keys(score, slack);

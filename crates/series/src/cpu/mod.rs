@@ -1,11 +1,13 @@
 //! The CPU's worker: deals tiles to the run's threads.
 
+mod stretch;
 mod strip;
 mod sweep;
 
 use finecomb_core::{Context, CpuKernel, Progress, Result, Worker};
 use rayon::prelude::*;
 
+pub(crate) use self::stretch::estimates;
 use crate::matrix::{Banding, Region};
 use crate::nearest::{Entry, Nearest};
 use crate::search::Search;

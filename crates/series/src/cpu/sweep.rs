@@ -15,11 +15,10 @@ use fearless_simd::{Level, dispatch, prelude::*};
 use fearless_simd_macros::simd;
 use finecomb_core::{Context, Result};
 
+use super::stretch::direct_sum;
 use super::strip::{BLOCK, Strip, larger};
-use crate::decide::lane_sums;
 use crate::matrix::Region;
 use crate::nearest::Nearest;
-use crate::recurrence::Recurrence;
 use crate::search::Search;
 
 /// Enough independent sums to hide the latency of a step; with its operands they fill 16 registers.
@@ -120,12 +119,13 @@ fn fast_blocks<S: Simd, const NORMALIZED: bool>(
 ) -> (usize, usize) {
     let mut sums = *state;
     let mut saved = 0;
+    let all = Operands::<NORMALIZED>::of(sweep.search);
     while block < end && saved <= SAVED_STEPS - BLOCK && !sweep.has_restart(block) {
         let (rows, columns) =
             (sweep.rows.blocks[block], sweep.columns.blocks[block + sweep.shift / BLOCK]);
         // Negative or NaN if no cell of the block is searched.
         let bound = larger(rows.limit, columns.limit) + rows.slack + columns.slack;
-        let operands = sweep.operands(block);
+        let operands = all.block::<S>(sweep.positions(block * BLOCK));
         for step in 0..BLOCK {
             if operands.any_within(simd, &sums, step, bound) && bound >= 0.0 {
                 sweep.saved_steps[saved] = block * BLOCK + step;
@@ -140,13 +140,36 @@ fn fast_blocks<S: Simd, const NORMALIZED: bool>(
     (block, saved)
 }
 
-/// The terms and the norms that one block reads, in slices whose lengths are known when compiling.
+/// The terms and the norms of the rows and the columns.
 struct Operands<'a, const NORMALIZED: bool> {
     rows: [&'a [f64]; 3],
     columns: [&'a [f64]; 3],
 }
 
-impl<const NORMALIZED: bool> Operands<'_, NORMALIZED> {
+impl<'a, const NORMALIZED: bool> Operands<'a, NORMALIZED> {
+    #[inline(always)]
+    fn of(search: &'a Search) -> Self {
+        let (rows, columns) = (search.rows(), search.columns());
+        Self {
+            rows: [&rows.terms[0], &rows.terms[1], &rows.norm],
+            columns: [&columns.terms[0], &columns.terms[1], &columns.norm],
+        }
+    }
+
+    /// What the block at these positions reads. Its lengths are known when compiling, so its steps
+    /// need no bounds checks.
+    #[inline(always)]
+    fn block<S: Simd>(&self, (row, column): (usize, usize)) -> Self {
+        let lanes = S::f64s::LEN;
+        let mut block = Self { rows: [&[]; 3], columns: [&[]; 3] };
+        for array in 0..if NORMALIZED { 3 } else { 2 } {
+            block.rows[array] = &self.rows[array][row..row + BLOCK + lanes - 1];
+            block.columns[array] =
+                &self.columns[array][column..column + BLOCK + (REGISTERS - 1) * lanes];
+        }
+        block
+    }
+
     /// Whether any cell's score is at most `bound`: all margins are negative otherwise.
     #[inline(always)]
     fn any_within<S: Simd>(&self, simd: S, sums: &Sums<S>, step: usize, bound: f64) -> bool {
@@ -201,7 +224,7 @@ struct Sweep<'a, S: Simd, const NORMALIZED: bool> {
     saved_sums: [Sums<S>; SAVED_STEPS],
 }
 
-impl<'a, S: Simd, const NORMALIZED: bool> Sweep<'a, S, NORMALIZED> {
+impl<S: Simd, const NORMALIZED: bool> Sweep<'_, S, NORMALIZED> {
     const LANES: usize = S::f64s::LEN;
 
     /// The row of lane 0 and the column of register 0.
@@ -218,24 +241,11 @@ impl<'a, S: Simd, const NORMALIZED: bool> Sweep<'a, S, NORMALIZED> {
         self.rows.blocks[block].restart | self.columns.blocks[block + self.shift / BLOCK].restart
     }
 
-    #[inline(always)]
-    fn operands(&self, block: usize) -> Operands<'a, NORMALIZED> {
-        let (row, column) = self.positions(block * BLOCK);
-        let slices = |recurrence: &'a Recurrence, start: usize, reach: usize| {
-            let slice = |values: &'a [f64]| &values[start..][..BLOCK + reach];
-            let norms = if NORMALIZED { slice(&recurrence.norm) } else { &[] };
-            [slice(&recurrence.terms[0]), slice(&recurrence.terms[1]), norms]
-        };
-        Operands {
-            rows: slices(self.search.rows(), row, Self::LANES - 1),
-            columns: slices(self.search.columns(), column, (REGISTERS - 1) * Self::LANES),
-        }
-    }
-
     /// Runs a block in which segments start, and saves all of its steps.
     #[inline(always)]
     fn careful_block(&mut self, sums: &mut Sums<S>, block: usize) -> usize {
-        let operands = self.operands(block);
+        let operands =
+            Operands::<NORMALIZED>::of(self.search).block::<S>(self.positions(block * BLOCK));
         for step in 0..BLOCK {
             self.restart(sums, block * BLOCK + step, false);
             self.saved_steps[step] = block * BLOCK + step;
@@ -326,37 +336,4 @@ impl<'a, S: Simd, const NORMALIZED: bool> Sweep<'a, S, NORMALIZED> {
             offer_to(&mut self.columns.limits[self.shift + step + offset], lists + column, row);
         }
     }
-}
-
-/// The covariance, or the raw sum of squares, of one cell from its samples.
-#[inline(never)]
-#[simd]
-fn direct_sum<S: Simd, const NORMALIZED: bool>(
-    simd: S,
-    search: &Search,
-    row: usize,
-    column: usize,
-) -> f64 {
-    let (rows, columns, length) = (search.rows(), search.columns(), search.row_windows.length);
-    let [sum] = if NORMALIZED {
-        let (x, y) = (search.row_windows.window(row), search.column_windows.window(column));
-        let (x_scale, y_scale, mean) = (rows.scale[row], columns.scale[column], rows.mean[row]);
-        let (x_first, y_first) = (x[0] * x_scale, y[0] * y_scale);
-        lane_sums(
-            simd,
-            [x, y],
-            #[inline(always)]
-            |[x, y], [sum]| {
-                [(x.mul_add(x_scale, -x_first) - mean).mul_add(y.mul_add(y_scale, -y_first), sum)]
-            },
-        )
-    } else {
-        lane_sums(
-            simd,
-            [&rows.terms[0][row..][..length], &columns.terms[0][column..][..length]],
-            #[inline(always)]
-            |[x, y], [sum]| [(x - y).mul_add(x - y, sum)],
-        )
-    };
-    sum
 }

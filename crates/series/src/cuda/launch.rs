@@ -16,8 +16,9 @@ const THREADS: usize = 128;
 const GROUP: usize = 8;
 const CHUNK: usize = 256;
 
-/// The thread blocks that share a multiprocessor, which sets the registers of a thread.
-pub(super) const BLOCKS: usize = 4;
+/// The thread blocks that share a multiprocessor, which sets the registers of a thread. With 4 the
+/// sweep spills, and is slower on an H100.
+pub(super) const BLOCKS: usize = 3;
 
 /// The diagonals of one thread block.
 pub(super) const BLOCK_WIDTH: i64 = (THREADS * GROUP) as i64;
@@ -26,8 +27,7 @@ pub(super) fn source(normalized: bool) -> Source {
     Source::new("sweep.cu", &[include_str!("sweep.cu")])
         .define("NORMALIZED", u8::from(normalized))
         .define("THREADS", THREADS)
-        .define("BLOCKS", std::env::var("TUNE_BLOCKS").unwrap_or("4".into()))
-        .define("PREFETCH", std::env::var("TUNE_PREFETCH").unwrap_or("0".into()))
+        .define("BLOCKS", BLOCKS)
 }
 
 /// An address in the device's memory.

@@ -5,7 +5,7 @@
 // block of 8 x 8 cells against one limit, the loosest of the block's rows and columns, with no
 // branch. The whole warp then replays each block that passed, two cells a lane.
 //
-// NORMALIZED is 0 or 1. THREADS is the size of a thread block.
+// NORMALIZED is 0 or 1. THREADS is the size of a thread block, and BLOCKS of those share a multiprocessor.
 
 typedef unsigned long long u64;
 
@@ -249,18 +249,6 @@ extern "C" __global__ __launch_bounds__(THREADS, BLOCKS) void sweep(const Search
     near_restarts = far_restarts;
 
     const int rows_at = group_place(row_group), next_at = group_place(column_group + 1);
-#if PREFETCH
-    if (row_group % 8 == 0) {
-      int ahead = (lane % 8) * WARP + lane / 8 * 2;
-      int r = group_place(min(row_group + 8, end_group) & -8) + ahead, c = group_place((__shfl_sync(ALL_LANES, column_group, 31) + 16) & -8) + ahead;
-      asm volatile("prefetch.global.L1 [%0];" ::"l"(s.rows.terms + r));
-      asm volatile("prefetch.global.L1 [%0];" ::"l"(s.columns.terms + c));
-      if (NORMALIZED) {
-      asm volatile("prefetch.global.L1 [%0];" ::"l"(s.rows.norm + r));
-      asm volatile("prefetch.global.L1 [%0];" ::"l"(s.columns.norm + c));
-      }
-    }
-#endif
     double before[GROUP];
 #pragma unroll
     for (int q = 0; q < GROUP; q++) before[q] = sums[q];

@@ -1,10 +1,12 @@
 //! One search for neighbours: its prepared input, and what is known without a kernel.
 
+mod hints;
 mod job;
 mod start;
 
 use fearless_simd::Level;
 
+use hints::Hints;
 pub(crate) use job::Neighbors;
 pub(crate) use start::find_neighbors;
 
@@ -31,7 +33,8 @@ pub(crate) struct Search<'a> {
     columns_by_kind: Option<[Vec<u32>; 2]>,
     /// In a raw self-join only: the classes that one searched member stands for.
     repeats: Repeats,
-    level: Level,
+    pub hints: Hints,
+    pub level: Level,
 }
 
 impl<'a> Search<'a> {
@@ -58,6 +61,7 @@ impl<'a> Search<'a> {
             } else {
                 Repeats::default()
             },
+            hints: Hints::default(),
             level,
         };
         let of_rows = || search.recurrence(rows, |position| search.is_settled_repeat(position));

@@ -3,7 +3,7 @@
 use finecomb_core::{Context, CpuKernel, Result, Worker, ensure_memory, execute};
 use finecomb_gpu::{Placement, kernel_names, place};
 
-use super::{Neighbors, Search};
+use super::{Hints, Neighbors, Search};
 use crate::Options;
 use crate::cpu::CpuWorker;
 use crate::cuda::{CUDA_KERNELS, CudaWorker};
@@ -28,32 +28,33 @@ pub(crate) fn find_neighbors(
 ) -> Result<(Neighbors, String)> {
     options.check(against.is_none())?;
     let rows = options.window_count(series.len(), "the series")?;
-    let (join, matrix) = match against {
+    let matrix = match against {
         Some(against) => {
-            let columns = options.window_count(against.len(), "the second series")?;
-            (Join::Against, Region::whole(rows, columns, None))
+            Region::whole(rows, options.window_count(against.len(), "the second series")?, None)
         }
-        None => {
-            let exclusion = options.exclusion_zone().min(rows);
-            (
-                Join::Own { exclusion, sides: options.sides },
-                Region::whole(rows, rows, Some(exclusion)),
-            )
-        }
+        None => Region::whole(rows, rows, Some(options.exclusion_zone())),
     };
     let placements = place(context, CUDA_KERNELS, matrix.cells() as f64 / CELLS_PER_CORE_SECOND)?;
     let points = series.len() + against.map_or(0, <[f64]>::len);
-    ensure_memory(
-        host_bytes(points, rows, options, placements.len()),
-        "the profile",
-        "use a smaller k or a shorter series",
-    )?;
+    let bytes = host_bytes(points, rows, options, placements.len());
+    ensure_memory(bytes, "the profile", "use a smaller k or a shorter series")?;
+    let neighbors = search_on(&placements, series, against, options, left_out, context)?;
+    Ok((neighbors, kernel_names(&placements)))
+}
+
+fn search_on(
+    placements: &[Placement],
+    series: &[f64],
+    against: Option<&[f64]>,
+    options: &Options,
+    left_out: Option<&[bool]>,
+    context: &Context,
+) -> Result<Neighbors> {
     let cpu = placements.iter().find_map(|placement| match placement {
         Placement::Cpu(kernel) => Some(*kernel),
         Placement::Cuda(..) => None,
     });
     let level = cpu.unwrap_or_else(CpuKernel::best).level();
-
     let windows_of = |values, what| {
         let mut windows = context.install(|| Windows::new(values, options, level, context))?;
         match left_out {
@@ -66,11 +67,29 @@ pub(crate) fn find_neighbors(
         }
         Ok(windows)
     };
-    let row_windows = windows_of(series, "the series")?;
+    let rows = windows_of(series, "the series")?;
     let second = against.map(|values| windows_of(values, "the second series")).transpose()?;
-    let column_windows = second.as_ref().unwrap_or(&row_windows);
-    let search =
-        context.install(|| Search::new(&row_windows, column_windows, join, options.k, level));
+    let join = match against {
+        Some(_) => Join::Against,
+        None => Join::Own {
+            exclusion: options.exclusion_zone().min(series.len()),
+            sides: options.sides,
+        },
+    };
+    let columns = second.as_ref().unwrap_or(&rows);
+    let mut search = context.install(|| Search::new(&rows, columns, join, options.k, level));
+    if let Some(coarse_options) = Hints::coarse_options(options, against.is_none()) {
+        let (series, against) = (Hints::coarse_series(series), against.map(Hints::coarse_series));
+        let coarse = search_on(
+            &placements[..1],
+            &series,
+            against.as_deref(),
+            &coarse_options,
+            None,
+            &context.silent(),
+        );
+        search.hints = Hints::new(coarse?);
+    }
 
     let workers = placements.iter().map(|placement| -> Result<Box<dyn Worker<Search>>> {
         Ok(match placement {
@@ -78,8 +97,7 @@ pub(crate) fn find_neighbors(
             Placement::Cuda(gpu, _) => Box::new(CudaWorker::new(&search, gpu, context)?),
         })
     });
-    let neighbors = execute(&search, workers.collect::<Result<_>>()?, context)?;
-    Ok((neighbors, kernel_names(&placements)))
+    execute(&search, workers.collect::<Result<_>>()?, context)
 }
 
 /// Each worker holds its lists and, at the end, a copy of them; the result is as large as one more.

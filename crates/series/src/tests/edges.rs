@@ -36,6 +36,15 @@ fn series_of_several_tiles() {
     check(&spiked[..4300], Some(&walk(5000, 5)), &Options::new(12));
 }
 
+#[test]
+fn windows_long_enough_for_hints() {
+    let spiked = with(&with(&walk(700, 9), [20], 1e12), [650], f64::NAN);
+    check_every_mode(&spiked, &walk(300, 10), 128);
+    let smooth = changed(&walk(500, 11), |index, value| (index as f64 * 0.01).powi(3) + value);
+    check(&smooth, None, &Options::new(270).exclusion(0).k(40).sides(true));
+    check(&walk(2052, 12), None, &Options::new(2048).exclusion(1));
+}
+
 /// Ties at every key but the lowest overflow a GPU's queue however tight the limits are.
 #[test]
 fn floods_of_ties() {

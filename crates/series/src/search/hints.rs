@@ -1,0 +1,85 @@
+//! Good first candidates for long windows, from the profile of a coarser series.
+//!
+//! On smooth data the correlation rises over hundreds of diagonals towards each good match, and a
+//! kernel that meets them with a loose limit reports every one. A hint near the best match avoids
+//! that. It is a candidate like any other, so a poor one costs time and nothing else.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use super::{Neighbors, Search};
+use crate::Options;
+use crate::ties::Join;
+use crate::windows::PADDING;
+
+/// Shorter windows have narrow peaks, and gain less than hints cost.
+const MIN_WINDOW: usize = 128;
+
+/// The points that one coarse point stands for. The coarse search costs the square of this less.
+const STRIDE: usize = 16;
+
+/// The coarse neighbours: one array, or with sides the right and the left.
+#[derive(Default)]
+pub(crate) struct Hints(Vec<Vec<i64>>);
+
+impl Hints {
+    /// The options of the coarse search, if one is worthwhile.
+    pub(super) fn coarse_options(options: &Options, self_join: bool) -> Option<Options> {
+        let coarse = Options {
+            window: options.window / STRIDE,
+            k: 1,
+            exclusion: self_join.then(|| options.exclusion_zone() / STRIDE),
+            ..options.clone()
+        };
+        (options.window >= MIN_WINDOW).then_some(coarse)
+    }
+
+    /// The mean of each run of points.
+    pub(super) fn coarse_series(series: &[f64]) -> Vec<f64> {
+        let mean = |run: &[f64]| run.iter().map(|value| value / STRIDE as f64).sum();
+        series.chunks_exact(STRIDE).map(mean).collect()
+    }
+
+    pub(super) fn new(coarse: Neighbors) -> Self {
+        Self(match coarse.sides {
+            Some((left, right)) => vec![right.neighbor, left.neighbor],
+            None => vec![coarse.nearest.neighbor],
+        })
+    }
+
+    /// Stretches of diagonals, `k` for each hint: the list of the first row, the rows, and the
+    /// first column. All their cells lie inside the series and are allowed.
+    pub fn stretches<'a>(
+        &'a self,
+        search: &'a Search,
+    ) -> impl ParallelIterator<Item = (usize, Range<usize>, usize)> + 'a {
+        let (rows, columns) = (search.row_windows.positions(), search.column_windows.positions());
+        let hints = self.0.par_iter().enumerate().flat_map(|(side, neighbors)| {
+            neighbors
+                .par_iter()
+                .enumerate()
+                .map(move |(coarse, &neighbor)| (side, coarse, neighbor))
+        });
+        hints.filter(|&(_, _, neighbor)| neighbor >= 0).flat_map_iter(
+            move |(side, coarse, neighbor)| {
+                let (row, row_end, columns) =
+                    (PADDING + coarse * STRIDE, rows.end, columns.clone());
+                let list = side * search.positions() + row;
+                let first = (PADDING + neighbor as usize * STRIDE)
+                    .saturating_sub(search.k / 2)
+                    .max(columns.start);
+                let allowed = move |&column: &usize| match search.join {
+                    Join::Own { exclusion, sides } => {
+                        row.abs_diff(column) > exclusion
+                            && (!sides || (column < row) == (side == 1))
+                    }
+                    Join::Against => true,
+                };
+                (first..columns.end).take(search.k).filter(allowed).map(move |column| {
+                    (list, row..row_end.min(row + STRIDE.min(columns.end - column)), column)
+                })
+            },
+        )
+    }
+}

@@ -14,7 +14,7 @@ pub enum Command {
 impl Command {
     pub fn run(self, console: &Console) -> Result<()> {
         match self {
- Self::Stomp(command) => command.run(console),
-}
+            Self::Stomp(command) => command.run(console),
+        }
     }
 }

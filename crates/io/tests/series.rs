@@ -124,6 +124,7 @@ fn uneven_times_and_empty_lines_draw_warnings() {
     {
         assert!(warnings.contains(expected), "{warnings}");
     }
+    assert!(read(&timed(&["9:09", "9:08", "9:07", "9:02"])).1.contains("jumps at index 3"));
     assert!(read("x\n1\n\n2\n").1.contains("the first at line 3"));
 }
 

@@ -77,6 +77,10 @@ impl InputFlags {
             inputs.names += &format!(" against {names}");
             inputs.against = Some(series);
         }
+        if self.time_gaps && inputs.series.times.is_none() && inputs.neighbors().times.is_none() {
+            let remedy = "--time-gaps needs a time column; name it with --time-column";
+            return Err(Error::Data(format!("{}: {remedy}", inputs.names)));
+        }
         Ok(inputs)
     }
 }

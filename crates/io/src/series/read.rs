@@ -54,7 +54,6 @@ impl Series {
     /// Reads the series in `input`.
     pub fn read(input: Input, options: &ReadOptions, observer: &dyn Observer) -> Result<Self> {
         let name = input.name().to_owned();
-        let failure = |message| Err(Error::Data(format!("{name}: {message}")));
         let mut series: Self = if input.extension() == "tsb" {
             doubles(&input)?.into()
         } else if Array::is_in(&input) {
@@ -65,10 +64,7 @@ impl Series {
             from_text(&input, options, observer)?
         };
         if !series.samples.iter().any(|sample| sample.is_finite()) {
-            return failure("there are no numbers in the series");
-        }
-        if options.time_gaps && series.times.is_none() {
-            return failure("--time-gaps needs a time column; name it with --time-column");
+            return Err(Error::Data(format!("{name}: there are no numbers in the series")));
         }
         let filled;
         (series.samples, filled) = series.breaks.apply(series.samples, options.fill);

@@ -31,11 +31,12 @@ pub(super) fn read(
         }
         Ok(())
     })?;
-    if table.width() > 1 {
+    if table.width() > 1 || table.has_header() {
         let time = columns.time.map(|time| format!(", times from {}", table.describe_column(time)));
         let values = table.describe_column(columns.values);
         observer.note(&format!("{name}: values from {values}{}", time.unwrap_or_default()));
-    } else if let Some(line) = first_empty_line {
+    }
+    if let Some(line) = first_empty_line.filter(|_| table.width() == 1) {
         observer.warning(&format!(
             "{name}: empty lines are skipped, the first at line {line}; write NaN to mark a gap"
         ));

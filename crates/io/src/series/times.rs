@@ -160,14 +160,14 @@ impl Times {
             if past_midnight { step + 86_400.0 } else { step }
         };
         let steps: Vec<_> = (0..self.ends.len()).map(step_to).collect();
-        let usual = median(steps.iter().map(|step| step.abs()).filter(|&size| size > 0.0));
+        let usual = median(steps.iter().copied().filter(|step| step.abs() > 0.0));
         for (row, &step) in steps.iter().enumerate() {
             if step == 0.0 {
                 found.repeats.push(row);
             } else if step < 0.0 {
                 found.reversals.push(row);
             }
-            if step > JUMP * usual {
+            if step / usual > JUMP {
                 found.jumps.push(row);
             }
         }

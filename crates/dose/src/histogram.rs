@@ -1,0 +1,233 @@
+//! A dose-volume histogram, as bins and as a cumulative curve.
+
+use finecomb_core::{Error, Result};
+
+use crate::{Kind, Parameter};
+
+/// A negative volume, or a rise in a cumulative curve, below this share of the largest volume is
+/// rounding noise.
+pub(crate) const NOISE: f64 = 1e-7;
+
+/// The dose that one structure gets from one plan. Doses are totals over all fractions, in Gy.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Histogram {
+    /// The centres of the occupied bins, ascending.
+    dose: Vec<f64>,
+    share: Vec<f64>,
+    /// The running sum of `share`, from 0.
+    before: Vec<f64>,
+    /// The corners `(dose, share that gets at least this dose)` of the curve, from 1 down to 0.
+    curve: Vec<(f64, f64)>,
+    volume_cc: Option<f64>,
+    fractions: Option<f64>,
+    prescription: Option<f64>,
+}
+
+impl Histogram {
+    /// Takes doses in Gy, in any order, and volumes in any unit.
+    ///
+    /// Differential doses are bin centres. Where there are three or more, and all lie on an even
+    /// grid, a bin is one step of that grid wide; otherwise it has no width. A cumulative curve
+    /// puts each drop in volume midway between its two doses, and what remains at the last dose.
+    pub fn new(kind: Kind, dose: &[f64], volume: &[f64]) -> Result<Self> {
+        let points = sorted_points(dose, volume)?;
+        match kind {
+            Kind::Differential => Ok(Self::from_bins(&points)),
+            Kind::Cumulative => Self::from_curve(points),
+        }
+    }
+
+    /// The same dose, in Gy, everywhere.
+    pub fn uniform(dose: f64) -> Result<Self> {
+        Self::new(Kind::Differential, &[dose], &[1.0])
+    }
+
+    /// Sets the structure's volume, which metrics in cc need.
+    pub fn with_volume_cc(self, volume: f64) -> Result<Self> {
+        Ok(Self { volume_cc: Some(positive("the volume", volume)?), ..self })
+    }
+
+    /// Sets the plan's number of fractions, which takes the place of the model's.
+    pub fn with_fractions(self, fractions: f64) -> Result<Self> {
+        Ok(Self { fractions: Some(Parameter::Fractions.check(fractions)?), ..self })
+    }
+
+    /// Sets the prescribed dose in Gy, which metrics in % of it need.
+    pub fn with_prescription(self, dose: f64) -> Result<Self> {
+        Ok(Self { prescription: Some(positive("the prescription", dose)?), ..self })
+    }
+
+    /// The centres of the bins that hold any volume, ascending.
+    pub fn dose(&self) -> &[f64] {
+        &self.dose
+    }
+
+    /// The share of the volume in each of those bins. The shares add up to 1.
+    pub fn share(&self) -> &[f64] {
+        &self.share
+    }
+
+    /// The corners of the cumulative curve: a dose, and the share that gets at least that dose.
+    pub fn curve(&self) -> &[(f64, f64)] {
+        &self.curve
+    }
+
+    /// The structure's volume, if known.
+    pub fn volume_cc(&self) -> Option<f64> {
+        self.volume_cc
+    }
+
+    /// The plan's number of fractions, if known.
+    pub fn fractions(&self) -> Option<f64> {
+        self.fractions
+    }
+
+    /// The prescribed dose, if known.
+    pub fn prescription(&self) -> Option<f64> {
+        self.prescription
+    }
+
+    /// The mean dose.
+    pub fn mean(&self) -> f64 {
+        self.mean_of(|dose| dose)
+    }
+
+    /// The upper end of the last occupied bin.
+    pub fn max(&self) -> f64 {
+        self.curve[self.curve.len() - 1].0
+    }
+
+    /// The mean of `value(dose)` over the volume.
+    pub(crate) fn mean_of(&self, value: impl Fn(f64) -> f64) -> f64 {
+        self.dose.iter().zip(&self.share).map(|(&dose, share)| share * value(dose)).sum()
+    }
+
+    /// The share of the volume in the first `bins` bins.
+    pub(crate) fn share_before(&self, bins: usize) -> f64 {
+        self.before[bins]
+    }
+
+    /// The highest dose that at least `share` of the volume gets.
+    pub(crate) fn dose_covering(&self, share: f64) -> f64 {
+        // The slack keeps rounding from choosing the wrong end of a plateau.
+        let next = self.curve.partition_point(|point| point.1 >= share * (1.0 - 1e-13)).max(1);
+        let (dose, covered) = self.curve[next - 1];
+        self.curve.get(next).map_or(dose, |&(next_dose, next_covered)| {
+            dose + (next_dose - dose) * (covered - share).max(0.0) / (covered - next_covered)
+        })
+    }
+
+    /// The share of the volume that gets at least `dose`.
+    pub(crate) fn share_receiving(&self, dose: f64) -> f64 {
+        let next = self.curve.partition_point(|point| point.0 < dose);
+        match (self.curve[..next].last(), self.curve.get(next)) {
+            (None, _) => 1.0,
+            (_, None) => 0.0,
+            (Some(low), Some(high)) => {
+                high.1 + (low.1 - high.1) * (high.0 - dose) / (high.0 - low.0)
+            }
+        }
+    }
+
+    /// The histogram with each dose changed by a function that never falls.
+    pub(crate) fn map_dose(&self, change: impl Fn(f64) -> f64) -> Self {
+        Self {
+            dose: self.dose.iter().map(|&dose| change(dose)).collect(),
+            curve: self.curve.iter().map(|&(dose, share)| (change(dose), share)).collect(),
+            ..self.clone()
+        }
+    }
+
+    fn from_bins(points: &[(f64, f64)]) -> Self {
+        let half_width = grid_step(points).unwrap_or(0.0) / 2.0;
+        let mut curve: Vec<(f64, f64)> = Vec::with_capacity(2 * points.len());
+        let (mut covered, mut edge) = (0.0, f64::INFINITY);
+        for &(dose, volume) in points.iter().rev().filter(|point| point.1 > 0.0) {
+            curve.push(((dose + half_width).min(edge), covered));
+            (covered, edge) = (covered + volume, (dose - half_width).max(0.0));
+            curve.push((edge, covered));
+        }
+        curve.reverse();
+        Self::assemble(points.iter().copied(), curve)
+    }
+
+    fn from_curve(mut curve: Vec<(f64, f64)>) -> Result<Self> {
+        let mut lowest = curve[0].1;
+        for (dose, volume) in &mut curve {
+            if *volume > lowest + NOISE {
+                return Err(Error::Data(format!("the cumulative volume rises at {dose} Gy")));
+            }
+            lowest = lowest.min(*volume);
+            *volume = lowest;
+        }
+        match curve.iter().position(|point| point.1 == 0.0) {
+            Some(end) => curve.truncate(end + 1),
+            None => curve.push((curve[curve.len() - 1].0, 0.0)),
+        }
+        let drops = curve.windows(2).map(|two| (two[0].0.midpoint(two[1].0), two[0].1 - two[1].1));
+        Ok(Self::assemble(drops, curve.clone()))
+    }
+
+    fn assemble(bins: impl Iterator<Item = (f64, f64)>, mut curve: Vec<(f64, f64)>) -> Self {
+        let (dose, mut share): (Vec<_>, Vec<_>) = bins.filter(|bin| bin.1 > 0.0).unzip();
+        // The running sum is compensated: the kernel takes it for exact.
+        let mut before = Vec::with_capacity(share.len() + 1);
+        let (mut sum, mut lost) = (0.0, 0.0);
+        before.push(sum);
+        for volume in &share {
+            let next = sum + (volume + lost);
+            (sum, lost) = (next, (volume + lost) - (next - sum));
+            before.push(sum);
+        }
+        share.iter_mut().chain(&mut before).for_each(|volume| *volume /= sum);
+        let whole = curve[0].1;
+        curve.iter_mut().for_each(|point| point.1 /= whole);
+        Self { dose, share, before, curve, volume_cc: None, fractions: None, prescription: None }
+    }
+}
+
+fn positive(what: &str, value: f64) -> Result<f64> {
+    if value > 0.0 && value.is_finite() {
+        return Ok(value);
+    }
+    Err(Error::Usage(format!("{what} must be above 0, not {value}")))
+}
+
+/// Checked pairs of dose and volume by rising dose. The largest volume is from 1 to 2: scaling by
+/// a power of two changes no digit, and no sum can then overflow.
+pub(crate) fn sorted_points(dose: &[f64], volume: &[f64]) -> Result<Vec<(f64, f64)>> {
+    let fail = |message: String| Err(Error::Data(message));
+    if dose.len() != volume.len() {
+        return fail(format!("there are {} doses but {} volumes", dose.len(), volume.len()));
+    }
+    let largest = volume.iter().copied().filter(|volume| volume.is_finite()).fold(0.0, f64::max);
+    for (&dose, &volume) in dose.iter().zip(volume) {
+        if !(dose >= 0.0 && dose.is_finite()) {
+            return fail(format!("a dose is {dose}; doses must be finite and not negative"));
+        } else if !volume.is_finite() {
+            return fail(format!("the volume at {dose} Gy is {volume}, not a finite number"));
+        } else if volume < -NOISE * largest {
+            return fail(format!("the volume at {dose} Gy is negative ({volume})"));
+        }
+    }
+    if largest < f64::MIN_POSITIVE {
+        return fail("the histogram has no volume".into());
+    }
+    let unit = f64::from_bits(largest.to_bits() & f64::INFINITY.to_bits());
+    let mut points: Vec<_> = dose
+        .iter()
+        .zip(volume)
+        .map(|(dose, volume)| (dose.abs(), volume.max(0.0) / unit))
+        .collect();
+    points.sort_by(|a, b| a.0.total_cmp(&b.0).then(b.1.total_cmp(&a.1)));
+    Ok(points)
+}
+
+/// The step of the even grid that three or more doses lie on. Printed doses are rounded, so they
+/// may miss it a little.
+fn grid_step(points: &[(f64, f64)]) -> Option<f64> {
+    let gaps = || points.windows(2).map(|two| two[1].0 - two[0].0);
+    let step = gaps().fold(f64::INFINITY, f64::min);
+    let on_grid = |gap: f64| (gap / step - (gap / step).round()).abs() < 0.05;
+    (points.len() >= 3 && step > 0.0 && gaps().all(on_grid)).then_some(step)
+}

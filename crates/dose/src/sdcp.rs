@@ -1,0 +1,111 @@
+//! SDCP for many histograms at once.
+
+use finecomb_core::{Context, CpuKernel, Progress, Result, Run};
+use finecomb_gpu::{Placement, place};
+use rayon::prelude::*;
+
+use crate::cpu::{self, Block, Response};
+use crate::model::Settled;
+use crate::{Histogram, Model, Norm, quadrature};
+
+/// A thread takes this many histograms at a time: about 0.1 ms of work.
+const HISTOGRAMS_PER_TASK: usize = 16;
+
+/// The result of [`sdcp`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Sdcp {
+    /// One value a histogram. With [`Norm::Log`] a value may be a little above 1.
+    pub values: Vec<f64>,
+    /// The kernel that ran.
+    pub kernel: &'static str,
+}
+
+/// The subclinical disease control probability of each histogram, within 1e-12 of the full sum.
+pub fn sdcp(histograms: &[Histogram], model: &Model, run: &Run) -> Result<Sdcp> {
+    let context = Context::new(run)?;
+    let sum = Sum::new(model, choose_kernel(&context)?)?;
+    let histograms: Vec<_> = histograms.iter().collect();
+    let progress = context.progress(histograms.len() as u64);
+    let mut values = vec![0.0; histograms.len()];
+    context.install(|| sum.fill(&mut values, &histograms, Histogram::fractions, &progress))?;
+    sum.warn_above_one(&values, &context);
+    Ok(Sdcp { values, kernel: sum.kernel.name() })
+}
+
+/// The CPU kernel that the run asks for. This field has none for a GPU.
+pub(crate) fn choose_kernel(context: &Context) -> Result<CpuKernel> {
+    let placements = place(context, &[], 0.0)?;
+    let on_cpu = placements.into_iter().find_map(|placement| match placement {
+        Placement::Cpu(kernel) => Some(kernel),
+        _ => None,
+    });
+    Ok(on_cpu.unwrap_or_else(CpuKernel::best))
+}
+
+/// What all histograms share under one model.
+#[derive(Clone, Debug)]
+pub(crate) struct Sum {
+    pub model: Settled,
+    pub kernel: CpuKernel,
+    blocks: Vec<Block>,
+    divisor: f64,
+}
+
+impl Sum {
+    pub fn new(model: &Model, kernel: CpuKernel) -> Result<Self> {
+        let model = model.settle()?;
+        let divisor = match model.norm {
+            Norm::Log => (model.limit as f64).ln(),
+            Norm::Harmonic => quadrature::harmonic_number(model.limit),
+        };
+        let blocks = cpu::blocks(&quadrature::rule(model.n_min, model.n_max));
+        Ok(Self { model, kernel, blocks, divisor })
+    }
+
+    /// SDCP with the given number of fractions, or else the model's.
+    pub fn of(&self, histogram: &Histogram, fractions: Option<f64>) -> f64 {
+        let model = &self.model;
+        let response = Response {
+            linear: model.alpha,
+            // Kept finite, since a dose of 0 multiplies it.
+            quadratic: (model.beta / fractions.unwrap_or(model.fractions)).min(f64::MAX),
+            deposits: model.num_mets,
+        };
+        let control = cpu::weighted_control(self.kernel, &self.blocks, histogram, response);
+        1.0 - model.frac_mets + model.frac_mets * control / self.divisor
+    }
+
+    /// Writes the SDCP of each histogram to `values`, in parallel.
+    pub fn fill(
+        &self,
+        values: &mut [f64],
+        histograms: &[&Histogram],
+        fractions: impl Fn(&Histogram) -> Option<f64> + Sync,
+        progress: &Progress,
+    ) -> Result<()> {
+        let tasks = values.par_chunks_mut(HISTOGRAMS_PER_TASK);
+        tasks.zip(histograms.par_chunks(HISTOGRAMS_PER_TASK)).try_for_each(
+            |(values, histograms)| {
+                for (value, histogram) in values.iter_mut().zip(histograms) {
+                    *value = self.of(histogram, fractions(histogram));
+                }
+                progress.advance(values.len() as u64)
+            },
+        )
+    }
+
+    pub fn warn_above_one(&self, values: &[f64], context: &Context) {
+        let count = values.iter().filter(|&&value| value > 1.0 + 1e-12).count();
+        let cause = match self.model.norm {
+            Norm::Log => {
+                "the weights 1/(N ln L) add up to more than 1; --norm harmonic gives a true probability"
+            }
+            Norm::Harmonic => "n_max is above min_detectable * num_mets * frac_clon",
+        };
+        if count > 0 {
+            context
+                .warn(&format!("SDCP is above 1 in {count} of {} values: {cause}", values.len()));
+        }
+    }
+}

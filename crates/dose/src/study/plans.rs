@@ -1,0 +1,92 @@
+//! Sorting entries into plans, and pairing the plans by case.
+
+use std::collections::BTreeMap;
+
+use finecomb_core::{Context, Error, Result};
+
+use super::Entry;
+
+/// One plan: the index of its entry for each case.
+pub(super) struct Plan<'a> {
+    pub name: &'a str,
+    pub cases: BTreeMap<&'a str, usize>,
+}
+
+/// A plan's entries beside those of the baseline, for the cases that have both.
+pub(super) struct Paired<'a> {
+    pub plan: &'a str,
+    pub pairs: Vec<(usize, usize)>,
+}
+
+/// The plans in order of first appearance. Each may have one entry a case.
+pub(super) fn plans<'a>(entries: &'a [Entry], baseline: Option<&str>) -> Result<Vec<Plan<'a>>> {
+    let mut aliases = entries.iter().filter_map(|entry| entry.alias.as_ref());
+    let use_aliases = aliases.any(|(_, plan)| Some(plan.as_str()) == baseline);
+    let mut plans: Vec<Plan> = Vec::new();
+    let mut places = BTreeMap::new();
+    for (index, entry) in entries.iter().enumerate() {
+        let (case, name) = match &entry.alias {
+            Some((case, plan)) if use_aliases => (case, plan),
+            _ => (&entry.case, &entry.plan),
+        };
+        let place = *places.entry(name).or_insert_with(|| {
+            plans.push(Plan { name, cases: BTreeMap::new() });
+            plans.len() - 1
+        });
+        if let Some(earlier) = plans[place].cases.insert(case, index) {
+            let earlier = &entries[earlier];
+            let remedy = if earlier.structure == entry.structure {
+                format!("from {} and {}; keep one", earlier.file, entry.file)
+            } else {
+                format!(
+                    "'{}' and '{}'; choose one with --structure",
+                    earlier.structure, entry.structure
+                )
+            };
+            return Err(Error::Data(format!(
+                "case '{case}' has more than one histogram for the plan '{name}': {remedy}"
+            )));
+        }
+    }
+    Ok(plans)
+}
+
+/// Pairs every other plan with the baseline, and warns of the cases that are left out.
+pub(super) fn pair<'a>(
+    plans: &[Plan<'a>],
+    baseline: &str,
+    context: &Context,
+) -> Result<Vec<Paired<'a>>> {
+    let Some(base) = plans.iter().find(|plan| plan.name == baseline) else {
+        let names: Vec<_> = plans.iter().map(|plan| format!("'{}'", plan.name)).collect();
+        return Err(Error::Data(format!(
+            "no plan is named '{baseline}'; the plans are {}",
+            names.join(", ")
+        )));
+    };
+    if plans.len() == 1 {
+        return Err(Error::Data(format!("there is no plan to compare with '{baseline}'")));
+    }
+    let with_base = |plan: &Plan<'a>| {
+        let both = |(case, &index)| Some((index, *base.cases.get(case)?));
+        let pairs: Vec<_> = plan.cases.iter().filter_map(both).collect();
+        if pairs.is_empty() {
+            return Err(Error::Data(format!(
+                "no case has both '{}' and '{baseline}'; name the files <case>_<plan>, or give --cohort",
+                plan.name
+            )));
+        }
+        let unpaired: Vec<_> = (plan.cases.keys().chain(base.cases.keys()).copied())
+            .filter(|case| !(plan.cases.contains_key(case) && base.cases.contains_key(case)))
+            .collect();
+        if !unpaired.is_empty() {
+            context.warn(&format!(
+                "'{}' against '{baseline}' leaves out the cases that lack one of them: {}",
+                plan.name,
+                unpaired.join(", ")
+            ));
+        }
+        Ok(Paired { plan: plan.name, pairs })
+    };
+    plans.iter().filter(|plan| plan.name != baseline).map(with_base).collect()
+}

@@ -37,6 +37,18 @@ impl Histogram {
         }
     }
 
+    /// Like [`new`](Self::new), but without a `kind` the volumes are differential, and are refused
+    /// if they look cumulative.
+    pub fn of_arrays(kind: Option<Kind>, dose: &[f64], volume: &[f64]) -> Result<Self> {
+        if kind.is_none() && Kind::of_shape(dose, volume)? != Some(Kind::Differential) {
+            return Err(Error::Data(
+                "the volumes fall like a cumulative curve; give the kind, cumulative or differential"
+                    .into(),
+            ));
+        }
+        Self::new(kind.unwrap_or(Kind::Differential), dose, volume)
+    }
+
     /// The same dose, in Gy, everywhere.
     pub fn uniform(dose: f64) -> Result<Self> {
         Self::new(Kind::Differential, &[dose], &[1.0])

@@ -33,6 +33,7 @@ impl Kind {
         let telling = points.len() >= TELLING_POINTS || (points.len() > 2 && first.0 == 0.0);
         let runs_down = first.1 >= 0.9 * largest && last.1 <= 0.01 * first.1;
         Ok(match (rises, falls) {
+            (0, 0) if first.0 == 0.0 && volume.contains(&100.0) => None,
             (_, 0) => Some(Self::Differential),
             (0, _) if telling => Some(Self::Cumulative),
             (0, _) if runs_down || volume.contains(&100.0) => None,

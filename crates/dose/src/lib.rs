@@ -20,7 +20,7 @@ pub use histogram::Histogram;
 pub use kind::Kind;
 pub use metric::Metric;
 pub use model::{Model, Norm, Parameter};
-pub use sdcp::{Sdcp, sdcp};
+pub use sdcp::{IMPLAUSIBLE_DOSE, Sdcp, sdcp, sdcp_of_rows};
 pub use solve::{solve_dose, solve_sf2};
 pub use study::{
     Compare, Comparison, Difference, Entry, Interval, Metrics, PlanSeries, Sweep, SweepResult,

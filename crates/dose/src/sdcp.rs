@@ -1,15 +1,18 @@
 //! SDCP for many histograms at once.
 
-use finecomb_core::{Context, CpuKernel, Progress, Result, Run};
+use finecomb_core::{Context, CpuKernel, Error, Progress, Result, Run};
 use finecomb_gpu::{Placement, place};
 use rayon::prelude::*;
 
 use crate::cpu::{self, Block, Response};
 use crate::model::Settled;
-use crate::{Histogram, Model, Norm, quadrature};
+use crate::{Histogram, Kind, Model, Norm, quadrature};
 
 /// A thread takes this many histograms at a time: about 0.1 ms of work.
 const HISTOGRAMS_PER_TASK: usize = 16;
+
+/// A number of Gy above this is more likely a number of cGy.
+pub const IMPLAUSIBLE_DOSE: f64 = 300.0;
 
 /// The result of [`sdcp`].
 #[derive(Clone, Debug)]
@@ -31,6 +34,36 @@ pub fn sdcp(histograms: &[Histogram], model: &Model, run: &Run) -> Result<Sdcp> 
     context.install(|| sum.fill(&mut values, &histograms, Histogram::fractions, &progress))?;
     sum.warn_above_one(&values, &context);
     Ok(Sdcp { values, kernel: sum.kernel.name() })
+}
+
+/// Like [`sdcp`] for rows of doses and volumes, without keeping a histogram for each.
+/// Without a `kind` they are differential, and one that looks cumulative is refused.
+pub fn sdcp_of_rows(
+    rows: &[(&[f64], &[f64])],
+    kind: Option<Kind>,
+    model: &Model,
+    run: &Run,
+) -> Result<Vec<f64>> {
+    let context = Context::new(run)?;
+    let sum = Sum::new(model, choose_kernel(&context)?)?;
+    let of_row = |(number, (dose, volume)): (usize, &(&[f64], &[f64]))| {
+        context.check()?;
+        match Histogram::of_arrays(kind, dose, volume) {
+            Ok(histogram) => Ok((sum.of(&histogram, None), histogram.max())),
+            Err(cause) if rows.len() > 1 => {
+                Err(Error::Data(format!("histogram {number}: {cause}")))
+            }
+            Err(cause) => Err(cause),
+        }
+    };
+    let rows = rows.par_iter().with_min_len(HISTOGRAMS_PER_TASK).enumerate();
+    let outcomes: Vec<_> = context.install(|| rows.map(of_row).collect());
+    let (values, highest): (Vec<f64>, Vec<f64>) = outcomes.into_iter().collect::<Result<_>>()?;
+    if let Some(dose) = highest.iter().find(|&&dose| dose > IMPLAUSIBLE_DOSE) {
+        context.warn(&format!("doses reach {dose:.0} Gy; if they are in cGy, divide them by 100"));
+    }
+    sum.warn_above_one(&values, &context);
+    Ok(values)
 }
 
 /// The CPU kernel that the run asks for. This field has none for a GPU.

@@ -4,7 +4,7 @@ use std::f64::consts::{PI, TAU};
 
 use finecomb_core::{Context, Run};
 use finecomb_dose::geometry::{DoseGrid, Outline, Point, sample};
-use finecomb_dose::{Entry, Histogram, Model, metrics};
+use finecomb_dose::{Entry, Histogram, Kind, Model, metrics};
 
 const SUPINE: [Point; 2] = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0]];
 
@@ -35,7 +35,9 @@ fn square(centre: f64, half: f64, z: f64) -> Vec<Point> {
 
 fn sampled(grid: &DoseGrid, contours: &[Vec<Point>]) -> (Histogram, f64) {
     let context = Context::new(&Run::new()).unwrap();
-    sample(grid, &Outline::new(contours).unwrap(), None, &context).unwrap()
+    let bins = sample(grid, &Outline::new(contours).unwrap(), None, &context).unwrap();
+    let histogram = Histogram::new(Kind::Differential, &bins.dose, &bins.volume).unwrap();
+    (histogram.with_volume_cc(bins.volume.iter().sum()).unwrap(), bins.outside)
 }
 
 fn d95(histogram: Histogram) -> f64 {

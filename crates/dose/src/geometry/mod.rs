@@ -14,7 +14,6 @@ use rayon::prelude::*;
 pub use self::grid::DoseGrid;
 pub use self::outline::Outline;
 use self::outline::Slab;
-use crate::{Histogram, Kind};
 
 /// A position or a direction.
 pub type Point = [f64; 3];
@@ -30,14 +29,25 @@ const MOST_ACROSS: f64 = 4096.0;
 const LAYER_SHIFT: f64 = 0.618_033_988_749_895;
 const ROW_SHIFTS: [f64; 2] = [0.754_877_666_246_693, 0.569_840_290_998_053];
 
-/// A structure's histogram, and the share of its volume outside the grid, which counts as 0 Gy.
+/// A differential histogram.
+#[derive(Clone, Debug)]
+pub struct Sampled {
+    /// Evenly spaced bin centres, from 0.
+    pub dose: Vec<f64>,
+    /// The cc in each bin.
+    pub volume: Vec<f64>,
+    /// The share of the volume that lies outside the grid, and counts as getting no dose.
+    pub outside: f64,
+}
+
+/// The histogram of a structure.
 /// `usual_spacing` is the distance between planes for an outline with too few to show its own.
 pub fn sample(
     grid: &DoseGrid,
     outline: &Outline,
     usual_spacing: Option<f64>,
     context: &Context,
-) -> Result<(Histogram, f64)> {
+) -> Result<Sampled> {
     let slabs = outline.slabs(usual_spacing.unwrap_or(grid.frame_spacing()));
     let boxes = || slabs.iter().map(Slab::size);
     let box_volume: f64 = boxes().map(|size| size.iter().product::<f64>()).sum();
@@ -58,10 +68,11 @@ pub fn sample(
     for tally in &tallies {
         volume.iter_mut().zip(&tally.inside).for_each(|(sum, part)| *sum += part);
     }
-    let dose: Vec<f64> = (0..bins).map(|bin| bin as f64 / bins_per_gy).collect();
-    let whole: f64 = volume.iter().sum();
-    let histogram = Histogram::new(Kind::Differential, &dose, &volume)?;
-    Ok((histogram.with_volume_cc(whole / 1000.0)?, outside / whole))
+    Ok(Sampled {
+        dose: (0..bins).map(|bin| bin as f64 / bins_per_gy).collect(),
+        outside: outside / volume.iter().sum::<f64>(),
+        volume: volume.iter().map(|cubic_mm| cubic_mm / 1000.0).collect(),
+    })
 }
 
 /// The volume of one slab in each bin, and beyond the grid.

@@ -133,12 +133,14 @@ impl Sweep {
                     point /= list.len();
                 }
                 self.apply(model, set).settle()?;
+                context.check()?;
             }
             return Ok(sets);
         }
         let mut random = Xoshiro256PlusPlus::seed_from_u64(self.seed);
         let (mut rejected, mut first_fault) = (0, None);
         for (accepted, set) in sets.chunks_mut(width).enumerate() {
+            context.check()?;
             loop {
                 for (value, (parameter, variation)) in set.iter_mut().zip(&self.varied) {
                     let drawn = variation.draw(&mut random);

@@ -1,0 +1,264 @@
+//! The files of a study, from paths or from a table, and reading them all.
+
+use std::path::{Path, PathBuf};
+
+use finecomb_core::{Context, Error, Observer, Result, Run};
+use finecomb_dose::Entry;
+use rayon::prelude::*;
+use walkdir::WalkDir;
+
+use super::curve::{Curve, Interpreter};
+use super::dicom::{self, StructureSets};
+use super::messages::Messages;
+use super::{ReadOptions, select, text};
+use crate::{Input, Row, Table, TableOptions, is_missing};
+
+/// In a folder, files with any other extension are passed over.
+const EXTENSIONS: [&str; 6] = ["csv", "tsv", "txt", "dvh", "dcm", ""];
+
+/// One file, and what a cohort table says about it.
+#[derive(Clone, Debug, Default)]
+struct Source {
+    path: PathBuf,
+    case_and_plan: Option<(String, String)>,
+    structure: Option<String>,
+    structure_set: Option<PathBuf>,
+    fractions: Option<f64>,
+    prescription: Option<f64>,
+}
+
+/// Files of dose-volume histograms that have not been read yet.
+#[derive(Clone, Debug)]
+pub struct Cohort {
+    sources: Vec<Source>,
+    table: Option<PathBuf>,
+}
+
+impl Cohort {
+    /// These files in this order. A folder stands for the files in and below it, by name.
+    pub fn of_files<P: AsRef<Path>>(paths: impl IntoIterator<Item = P>) -> Result<Self> {
+        let mut files = Vec::new();
+        for path in paths {
+            match path.as_ref() {
+                folder if folder.is_dir() => files.extend(files_below(folder)?),
+                file => files.push(file.into()),
+            }
+        }
+        let sources = files.into_iter().map(|path| Source { path, ..Source::default() });
+        Ok(Self { sources: sources.collect(), table: None })
+    }
+
+    /// The rows of a table with the columns `case`, `plan` and `file`, and optionally `structure`,
+    /// `structure_set`, `fractions` and `prescription`. Paths start at the table's folder.
+    pub fn of_table(path: impl AsRef<Path>) -> Result<Self> {
+        let (path, required) = (path.as_ref(), ["case", "plan", "file"]);
+        let input = Input::open(path)?;
+        let table = Table::read(&input, &TableOptions::new().expect(required), &crate::Silent)?;
+        let [case, plan, file] = required.map(|name| table.column(name));
+        let (case, plan, file) = (case?, plan?, file?);
+        let [structure, set, fractions, prescription] =
+            ["structure", "structure_set", "fractions", "prescription"].map(|name| {
+                table.find_column(name)?.map_or_else(
+                    || table.find_column(&name.replace('_', " ")),
+                    |found| Ok(Some(found)),
+                )
+            });
+        let (structure, set, fractions, prescription) =
+            (structure?, set?, fractions?, prescription?);
+        let beside = |file: String| path.parent().unwrap_or(path).join(file);
+        let sources = table.map_rows(|row| {
+            let required = |column| match row.text(column) {
+                "" => Err(row.cell_error(column, "is empty; fill it in")),
+                text => Ok(text.to_string()),
+            };
+            let optional = |column: Option<usize>| {
+                column
+                    .map(|column| row.text(column))
+                    .filter(|text| !is_missing(text))
+                    .map(String::from)
+            };
+            Ok(Source {
+                case_and_plan: Some((required(case)?, required(plan)?)),
+                path: beside(required(file)?),
+                structure: optional(structure),
+                structure_set: optional(set).map(beside),
+                fractions: positive(&row, fractions)?,
+                prescription: positive(&row, prescription)?,
+            })
+        })?;
+        if sources.is_empty() {
+            return Err(table.error("the table has no rows"));
+        }
+        Ok(Self { sources, table: Some(path.into()) })
+    }
+
+    /// Every file that the cohort names.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        let files = self
+            .sources
+            .iter()
+            .flat_map(|source| [&source.path].into_iter().chain(&source.structure_set));
+        files.chain(&self.table).map(PathBuf::as_path)
+    }
+
+    /// Reads the files in parallel, and returns an entry for each plan and structure in each.
+    pub fn read(&self, options: &ReadOptions, run: &Run) -> Result<Vec<Entry>> {
+        if let Some(dose) = options.prescription.filter(|dose| !(*dose > 0.0 && dose.is_finite())) {
+            return Err(Error::Usage(format!("the prescription must be above 0 Gy, not {dose}")));
+        }
+        let context = Context::new(run)?;
+        let listed = self.sources.iter().filter(|_| self.table.is_none());
+        let sets = StructureSets::among(listed.map(|source| source.path.as_path()).collect());
+        let progress = context.progress(self.sources.len() as u64);
+        let read = |source: &Source| {
+            let messages = Messages::new(source.path.display().to_string());
+            let entries = source.read(options, &sets, &messages, &context);
+            progress.advance(1).map(|()| (entries, messages))
+        };
+        let outcomes: Vec<_> =
+            context.install(|| self.sources.par_iter().map(read).collect::<Result<_>>())?;
+        let (mut entries, mut said, mut faults) = (Vec::new(), Vec::new(), Vec::new());
+        for (outcome, messages) in outcomes {
+            match outcome {
+                Ok(found) => {
+                    entries.extend(found);
+                    said.push(messages);
+                }
+                Err(fault) => faults.push(fault),
+            }
+        }
+        if !faults.is_empty() && (!options.skip_bad || entries.is_empty()) {
+            let advice = match (entries.is_empty(), faults.len() - 1) {
+                (true, _) => String::new(),
+                (false, 0) => " (--skip-bad leaves this file out)".into(),
+                (false, more) => format!(" (--skip-bad leaves out this file and {more} more)"),
+            };
+            return Err(match faults.swap_remove(0) {
+                Error::Data(message) => Error::Data(message + &advice),
+                other => other,
+            });
+        }
+        Messages::report(said, &context);
+        faults.iter().for_each(|fault| context.warn(&format!("skipped {fault}")));
+        if entries.is_empty() {
+            return Err(Error::Data("none of the files holds a histogram or an RT Dose".into()));
+        }
+        Ok(entries)
+    }
+}
+
+fn positive(row: &Row, column: Option<usize>) -> Result<Option<f64>> {
+    let Some(column) = column else { return Ok(None) };
+    match row.number(column)? {
+        Some(value) if !(value > 0.0 && value < 1e15) => {
+            Err(row.cell_error(column, "must be above 0"))
+        }
+        value => Ok(value),
+    }
+}
+
+/// A file's name without `.gz`, split into its stem and its extension.
+fn split_name(path: &Path) -> (String, String) {
+    let packed = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"));
+    let name =
+        Path::new(if packed { path.file_stem() } else { path.file_name() }.unwrap_or_default());
+    let [stem, extension] =
+        [name.file_stem(), name.extension()].map(|part| part.unwrap_or_default().to_string_lossy());
+    (stem.into(), extension.to_lowercase())
+}
+
+fn files_below(folder: &Path) -> Result<Vec<PathBuf>> {
+    let walk = WalkDir::new(folder).min_depth(1).follow_links(true).sort_by_file_name();
+    let mut files = Vec::new();
+    for item in
+        walk.into_iter().filter_entry(|item| !item.file_name().as_encoded_bytes().starts_with(b"."))
+    {
+        let item = item.map_err(|cause| Error::Io {
+            path: cause.path().unwrap_or(folder).into(),
+            cause: cause.into(),
+        })?;
+        // DICOM files are often named by their UID alone, which ends in digits.
+        let (_, extension) = split_name(item.path());
+        if item.file_type().is_file()
+            && EXTENSIONS.contains(&extension.trim_matches(char::is_numeric))
+        {
+            files.push(item.into_path());
+        }
+    }
+    if files.is_empty() {
+        let folder = folder.display();
+        return Err(Error::Data(format!(
+            "{folder}: the folder has no csv, tsv, txt, dvh or dcm file"
+        )));
+    }
+    Ok(files)
+}
+
+impl Source {
+    fn read(
+        &self,
+        options: &ReadOptions,
+        sets: &StructureSets,
+        observer: &dyn Observer,
+        context: &Context,
+    ) -> Result<Vec<Entry>> {
+        let options = &ReadOptions {
+            structures: self
+                .structure
+                .clone()
+                .map_or_else(|| options.structures.clone(), |name| vec![name]),
+            structure_set: self.structure_set.clone().or_else(|| options.structure_set.clone()),
+            prescription: self.prescription.or(options.prescription),
+            ..options.clone()
+        };
+        let input = &Input::open(&self.path)?;
+        let mut curves = if dicom::is_dicom(input.bytes()) {
+            match dicom::read(input, options, sets, observer, context)? {
+                Some(curves) => curves,
+                None if self.case_and_plan.is_none() => return Ok(Vec::new()),
+                None => return Err(input.error("this DICOM file is not an RT Dose")),
+            }
+        } else {
+            text::read(input, options, observer)?
+        };
+        let interpreter = Interpreter { input, options, observer };
+        interpreter.fill_in(&mut curves)?;
+        let one_plan = select::distinct(curves.iter().map(|curve| &curve.plan)).len() == 1;
+        let plan = self.case_and_plan.as_ref().map(|(_, plan)| plan.as_str());
+        let chosen = select::of_plan(&curves, plan, input)?;
+        let chosen = select::of_structures(chosen, &options.structures, input, observer)?;
+        let entry = |curve: &Curve| {
+            let mut histogram = interpreter.histogram(curve)?;
+            if let Some(fractions) = self.fractions {
+                histogram = histogram.with_fractions(fractions)?;
+            }
+            let mut entry = Entry::new("", "", histogram);
+            entry.file = input.name().into();
+            entry.needs_fractions = !curve.two_rows;
+            self.label(&mut entry, curve, one_plan);
+            Ok(entry)
+        };
+        chosen.into_iter().map(entry).collect()
+    }
+
+    /// Names an entry by the table, or else by the file's content and name.
+    fn label(&self, entry: &mut Entry, curve: &Curve, one_plan: bool) {
+        let (stem, _) = split_name(&self.path);
+        let named = stem
+            .rsplit_once('_')
+            .filter(|_| one_plan)
+            .map(|(case, plan)| (case.into(), plan.into()));
+        (entry.case, entry.plan) = match (&self.case_and_plan, named) {
+            (Some(listed), _) => listed.clone(),
+            (None, Some(named)) if curve.plan.is_empty() => named,
+            (None, named) => {
+                entry.alias = named;
+                (stem, curve.plan.clone())
+            }
+        };
+        entry.structure = match &self.structure {
+            Some(listed) if curve.structure.is_empty() => listed.clone(),
+            _ => curve.structure.clone(),
+        };
+    }
+}

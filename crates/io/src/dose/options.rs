@@ -1,0 +1,166 @@
+//! What the user says about the files.
+
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use finecomb_core::{Error, Result};
+use finecomb_dose::Kind;
+
+use crate::{TableOptions, quote};
+
+/// The unit of a file's doses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum DoseUnit {
+    /// Gray.
+    Gy,
+    /// Hundredths of a gray.
+    Centigray,
+    /// Percent of the prescription.
+    Percent,
+}
+
+impl FromStr for DoseUnit {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        match &*text.to_lowercase() {
+            "gy" => Ok(Self::Gy),
+            "cgy" => Ok(Self::Centigray),
+            "%" | "percent" => Ok(Self::Percent),
+            _ => Err(unknown("the dose unit must be Gy, cGy or percent", text)),
+        }
+    }
+}
+
+/// The unit of a file's volumes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum VolumeUnit {
+    /// Cubic centimetres.
+    Cc,
+    /// Percent of the structure.
+    Percent,
+}
+
+impl FromStr for VolumeUnit {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        match &*text.to_lowercase() {
+            "cc" | "cm3" => Ok(Self::Cc),
+            "%" | "percent" => Ok(Self::Percent),
+            _ => Err(unknown("the volume unit must be cc or percent", text)),
+        }
+    }
+}
+
+/// The place in a differential bin that its dose names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum DoseAt {
+    /// The centre.
+    Centre,
+    /// The lower edge.
+    Edge,
+}
+
+impl FromStr for DoseAt {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        match &*text.to_lowercase() {
+            "centre" | "center" => Ok(Self::Centre),
+            "edge" => Ok(Self::Edge),
+            _ => Err(unknown("a bin's dose must be at its centre or edge", text)),
+        }
+    }
+}
+
+fn unknown(rule: &str, text: &str) -> Error {
+    Error::Usage(format!("{rule}, not {}", quote(text)))
+}
+
+/// Which histograms to read, and what the files do not state. What a file does state wins.
+#[derive(Clone, Debug, Default)]
+pub struct ReadOptions {
+    pub(super) structures: Vec<String>,
+    pub(super) structure_set: Option<PathBuf>,
+    pub(super) kind: Option<Kind>,
+    pub(super) dose_unit: Option<DoseUnit>,
+    pub(super) volume_unit: Option<VolumeUnit>,
+    pub(super) dose_at: Option<DoseAt>,
+    pub(super) prescription: Option<f64>,
+    pub(super) recompute: bool,
+    pub(super) skip_bad: bool,
+    pub(super) table: TableOptions,
+}
+
+impl ReadOptions {
+    /// Every structure, and nothing known.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a structure to read. `CTV2|CTV_2` takes the first of these names that a file has.
+    #[must_use]
+    pub fn structure(mut self, name: impl Into<String>) -> Self {
+        self.structures.push(name.into());
+        self
+    }
+
+    /// Sets the RT Structure Set for RT Dose files.
+    #[must_use]
+    pub fn structure_set(self, path: impl Into<Option<PathBuf>>) -> Self {
+        Self { structure_set: path.into(), ..self }
+    }
+
+    /// States whether the histograms are cumulative or differential.
+    #[must_use]
+    pub fn kind(self, kind: impl Into<Option<Kind>>) -> Self {
+        Self { kind: kind.into(), ..self }
+    }
+
+    /// States the unit of the doses.
+    #[must_use]
+    pub fn dose_unit(self, unit: impl Into<Option<DoseUnit>>) -> Self {
+        Self { dose_unit: unit.into(), ..self }
+    }
+
+    /// States the unit of the volumes.
+    #[must_use]
+    pub fn volume_unit(self, unit: impl Into<Option<VolumeUnit>>) -> Self {
+        Self { volume_unit: unit.into(), ..self }
+    }
+
+    /// States which place in a differential bin its dose names.
+    #[must_use]
+    pub fn dose_at(self, place: impl Into<Option<DoseAt>>) -> Self {
+        Self { dose_at: place.into(), ..self }
+    }
+
+    /// Sets the prescription in Gy. Metrics in % use it even where a file states another.
+    #[must_use]
+    pub fn prescription(self, dose: impl Into<Option<f64>>) -> Self {
+        Self { prescription: dose.into(), ..self }
+    }
+
+    /// Whether to compute histograms from an RT Dose's grid even where it stores some.
+    #[must_use]
+    pub fn recompute(self, recompute: bool) -> Self {
+        Self { recompute, ..self }
+    }
+
+    /// Whether to leave out, with a warning, the files that cannot be read.
+    #[must_use]
+    pub fn skip_bad(self, skip_bad: bool) -> Self {
+        Self { skip_bad, ..self }
+    }
+
+    /// States the layout of plain tables. It is for the command, and may change.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn table(self, table: TableOptions) -> Self {
+        Self { table, ..self }
+    }
+}

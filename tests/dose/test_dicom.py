@@ -221,9 +221,15 @@ def test_in_a_folder_each_dose_finds_its_structure_set(write, tmp_path):
         (dicom(stored({"data": "Secret"})), False, "must hold numbers"),
         (dicom(stored({"units": "RELATIVE"})), False, "--prescription"),
         (dicom(stored({"kind": "NATURAL"})), False, "neither cumulative nor differential"),
+        (
+            dicom({}).partition(b"\x10\0\x10\0")[0] + b"\0\x08\0\x60CS\0\x06RTDOSE",
+            False,
+            "big-endian",
+        ),
+        (dicom(stored()) + struct.pack("<HHI", 0x3005, 0, 2**32 - 2), False, "damaged"),
         (dicom({"modality": "CT"}), False, "none of the files"),
     ],
-    ids=range(11),
+    ids=range(13),
 )
 def test_a_bad_file_is_explained(read, rtstruct, content, with_set, cause):
     with pytest.raises(ValueError, match=cause) as raised:

@@ -64,7 +64,7 @@ FORMATS = {
         "CTV",
         20,
     ),
-    "both volumes": ("Dose C Gy,Volume %,Volume cc\n1500,25,5\n2500,75,15\n", "", "", 20),
+    "both volumes": ("dose_c_gy,Volume %,Volume cc\n1500,25,5\n2500,75,15\n", "", "", 20),
     "Eclipse": (ECLIPSE, "A", "CTV", 20),
     "Eclipse in Latin-1": (ECLIPSE.replace("\n", "\r\n").encode("latin-1"), "A", "CTV", 20),
     "Eclipse in UTF-16": (ECLIPSE.encode("utf-16"), "A", "CTV", 20),

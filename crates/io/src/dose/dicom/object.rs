@@ -1,11 +1,15 @@
 //! Opening a DICOM file, and reading its attributes. The library's own messages may quote values,
 //! so none is passed on.
 
+use std::io::Cursor;
+
 use dicom_dictionary_std::tags;
-use dicom_object::file::ReadPreamble;
-use dicom_object::{InMemDicomObject, OpenFileOptions, Tag};
+use dicom_object::{InMemDicomObject, Tag};
+use dicom_parser::dataset::LazyDataToken;
+use dicom_parser::dataset::lazy_read::LazyDataSetReader;
+use dicom_transfer_syntax_registry::TransferSyntax;
 use dicom_transfer_syntax_registry::entries::{
-    EXPLICIT_VR_BIG_ENDIAN, EXPLICIT_VR_LITTLE_ENDIAN, IMPLICIT_VR_LITTLE_ENDIAN,
+    EXPLICIT_VR_LITTLE_ENDIAN, IMPLICIT_VR_LITTLE_ENDIAN,
 };
 use finecomb_core::{Error, Result};
 
@@ -13,6 +17,8 @@ const PREAMBLE: usize = 128;
 const MAGIC: &[u8] = b"DICM";
 /// The start of the attribute that gives the length of the file's meta group.
 const META_LENGTH: &[u8] = b"\x02\0\0\0UL\x04\0";
+/// No real file nests sequences deeper.
+const DEEPEST: usize = 32;
 
 /// The bytes from the magic word on, if there is one.
 fn from_magic(bytes: &[u8]) -> Option<&[u8]> {
@@ -24,34 +30,54 @@ pub(in crate::dose) fn is_dicom(bytes: &[u8]) -> bool {
     from_magic(bytes).is_some_and(|rest| rest.get(5) == Some(&0)) || bytes.starts_with(&[8, 0])
 }
 
-/// The data set of a file. Without a usable transfer syntax it is taken for little endian.
+/// The data set of a file. Some systems state no transfer syntax, so the first attribute shows
+/// the byte order, and whether types are explicit.
 pub(super) fn open(bytes: &[u8]) -> Result<InMemDicomObject> {
-    let options = OpenFileOptions::new().read_preamble(ReadPreamble::Never);
-    if let Some(file) = from_magic(bytes).and_then(|rest| options.from_reader(rest).ok()) {
-        if file.meta().transfer_syntax() == EXPLICIT_VR_BIG_ENDIAN.uid()
-            && file.get(tags::PIXEL_DATA).is_some()
-        {
-            return Err(Error::Data(
-                "big-endian DICOM is not read; export it as little endian".into(),
-            ));
-        }
-        return Ok(file.into_inner());
-    }
-    let mut rest = from_magic(bytes).map_or(bytes, |rest| &rest[MAGIC.len()..]);
-    if let Some((length, meta)) = rest.strip_prefix(META_LENGTH).and_then(<[u8]>::split_first_chunk)
+    let mut data = from_magic(bytes).map_or(bytes, |file| &file[MAGIC.len()..]);
+    if let Some((length, meta)) = data.strip_prefix(META_LENGTH).and_then(<[u8]>::split_first_chunk)
     {
-        rest = meta.get(u32::from_le_bytes(*length) as usize..).unwrap_or_default();
+        data = meta.get(u32::from_le_bytes(*length) as usize..).unwrap_or_default();
     }
-    let explicit = rest.get(4..6).is_some_and(|code| code.iter().all(u8::is_ascii_uppercase));
+    if data.starts_with(&[0, 8]) {
+        return Err(Error::Data("big-endian DICOM is not read; export it as little endian".into()));
+    }
+    let explicit = data.get(4..6).is_some_and(|code| code.iter().all(u8::is_ascii_uppercase));
     let syntax = if explicit {
         EXPLICIT_VR_LITTLE_ENDIAN.erased()
     } else {
         IMPLICIT_VR_LITTLE_ENDIAN.erased()
     };
-    let object = InMemDicomObject::read_dataset_with_ts(rest, &syntax).ok();
-    object.filter(|object| object.get(tags::MODALITY).is_some()).ok_or_else(|| {
+    let object = check_sizes(data, &syntax)
+        .and_then(|()| InMemDicomObject::read_dataset_with_ts(data, &syntax).ok());
+    // A directory of files has no modality.
+    let is_whole = |object: &InMemDicomObject| {
+        [tags::MODALITY, tags::DIRECTORY_RECORD_SEQUENCE]
+            .iter()
+            .any(|&tag| object.get(tag).is_some())
+    };
+    object.filter(is_whole).ok_or_else(|| {
         Error::Data("the DICOM data are damaged, cut short or compressed; export them again".into())
     })
+}
+
+/// Fails on a length or a nesting that only damage explains. The library would reserve the
+/// memory for it before reading.
+fn check_sizes(data: &[u8], syntax: &TransferSyntax) -> Option<()> {
+    let mut reader = LazyDataSetReader::new_with_ts(Cursor::new(data), syntax).ok()?;
+    let mut depth = 0;
+    while let Some(token) = reader.advance() {
+        let token = token.ok()?;
+        let mut length = 0;
+        match &token {
+            LazyDataToken::SequenceStart { .. } | LazyDataToken::PixelSequenceStart => depth += 1,
+            LazyDataToken::SequenceEnd => depth = usize::checked_sub(depth, 1)?,
+            LazyDataToken::LazyValue { header, .. } => length = header.len.0,
+            LazyDataToken::LazyItemValue { len, .. } => length = *len,
+            _ => {}
+        }
+        (length as usize <= data.len() && depth <= DEEPEST).then(|| token.skip().ok())??;
+    }
+    Some(())
 }
 
 /// Attributes by tag. One that is missing is empty.

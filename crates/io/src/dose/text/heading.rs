@@ -36,7 +36,7 @@ pub(super) struct Heading<'a> {
 
 impl<'a> Heading<'a> {
     pub fn new(text: &'a str) -> Self {
-        let spaced = text.to_lowercase().replace('%', " % ").replace(" c gy", " cgy");
+        let spaced = text.to_lowercase().replace('%', " % ");
         let words = spaced.split(|c: char| !c.is_alphanumeric() && c != '%');
         Self {
             text: text.trim(),
@@ -70,6 +70,10 @@ impl<'a> Heading<'a> {
     }
 
     fn absolute_dose_unit(&self) -> Option<DoseUnit> {
+        // Tools that tidy headings split `cGy` at its capital.
+        if self.words.windows(2).any(|two| two == ["c", "gy"]) {
+            return Some(DoseUnit::Centigray);
+        }
         self.words.iter().rev().find_map(|word| match word.strip_prefix("dose").unwrap_or(word) {
             "gy" | "gye" | "gyrbe" | "gray" => Some(DoseUnit::Gy),
             "cgy" | "cgye" | "cgyrbe" | "centigray" => Some(DoseUnit::Centigray),

@@ -101,7 +101,8 @@ impl Text<'_> {
 
 /// The key, in lower case, and the value of a line such as `Key : value`.
 fn setting(line: &str, mark: char) -> Option<(String, &str)> {
-    line.split_once(mark).map(|(key, value)| (key.trim().to_lowercase(), value.trim()))
+    line.split_once(mark)
+        .map(|(key, value)| (key.trim().to_lowercase().replace('\u{a0}', " "), value.trim()))
 }
 
 /// The number that a setting's value starts with. Exports do not group thousands.

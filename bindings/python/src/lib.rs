@@ -1,5 +1,6 @@
 //! `finecomb._native`, with a submodule a field. It converts and calls, nothing more.
 
+mod dose;
 pub mod run;
 mod series;
 
@@ -22,6 +23,8 @@ fn suggest_nvrtc(library: PathBuf) {
 
 #[pymodule]
 mod _native {
+    #[pymodule_export]
+    use super::dose::dose;
     #[pymodule_export]
     use super::series::series;
     #[pymodule_export]

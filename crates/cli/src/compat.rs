@@ -9,12 +9,15 @@ use crate::console::Console;
 pub enum Command {
     /// The matrix profile with the arguments and files of STOMP
     Stomp(crate::series::Stomp),
+    /// SDCP.cu: one line with the SDCP of each two-row CSV file
+    Sdcp(crate::dose::Compat),
 }
 
 impl Command {
     pub fn run(self, console: &Console) -> Result<()> {
         match self {
             Self::Stomp(command) => command.run(console),
+            Self::Sdcp(command) => command.run(console),
         }
     }
 }

@@ -4,6 +4,7 @@ mod compat;
 pub mod console;
 pub mod destination;
 mod devices;
+mod dose;
 pub mod flags;
 mod series;
 pub mod summary;
@@ -37,6 +38,9 @@ enum Command {
     /// Find repeats and anomalies in a time series with the matrix profile
     #[command(subcommand)]
     Series(series::Command),
+    /// Disease control probability and other metrics from dose-volume histograms
+    #[command(subcommand)]
+    Dose(dose::Command),
     /// List the devices and kernels of this machine
     Devices,
     /// Stand in for an older program, with its arguments and files
@@ -48,6 +52,7 @@ impl Command {
     fn run(self, console: &Console) -> Result<()> {
         match self {
             Self::Series(command) => command.run(console),
+            Self::Dose(command) => command.run(console),
             Self::Devices => devices::run(),
             Self::Compat(command) => command.run(console),
         }

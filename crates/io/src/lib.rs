@@ -5,6 +5,7 @@
 
 mod archive;
 mod array;
+pub mod dose;
 mod frame;
 mod input;
 mod output;

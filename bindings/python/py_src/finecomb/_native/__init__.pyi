@@ -1,3 +1,4 @@
+from finecomb._native import dose as dose
 from finecomb._native import series as series
 
 VERSION: str

@@ -1,0 +1,149 @@
+//! Applying a model to samples.
+
+use std::collections::{BTreeMap, HashMap};
+
+use finecomb_core::{Error, Result};
+
+use super::{Model, Performance};
+use crate::labels::rest_of;
+use crate::{Expression, Labels, listed};
+
+/// A model's verdict on one sample.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Call {
+    /// An index into the classes, or `None` for undecided. Of two classes, the sign of the votes
+    /// picks one. Of more, it is the one with the highest margin, unless several share it.
+    pub class: Option<usize>,
+    /// For each list of [rules](Model::rules), the votes for its class minus those against.
+    pub votes: Vec<i32>,
+    /// Each of `votes` divided by its number of rules.
+    pub margins: Vec<f64>,
+}
+
+impl Call {
+    fn new(votes: Vec<i32>, model: &Model) -> Self {
+        let per_rule = |(&votes, rules): (&i32, &[_])| f64::from(votes) / rules.len() as f64;
+        let margins = votes.iter().zip(model.rules()).map(per_rule).collect();
+        let mut call = Self { class: None, votes, margins };
+        let highest =
+            (0..model.classes.len()).map(|class| call.support(class)).fold(-1.0, f64::max);
+        let leaders: Vec<_> =
+            (0..model.classes.len()).filter(|&class| call.support(class) == highest).collect();
+        call.class = (leaders.len() == 1).then(|| leaders[0]);
+        call
+    }
+
+    /// The margin for a class; that of the negative class is minus the positive one's.
+    pub(super) fn support(&self, class: usize) -> f64 {
+        self.margins.get(class).copied().unwrap_or(-self.margins[0])
+    }
+}
+
+/// A model's verdicts on a matrix.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Prediction {
+    /// The model's classes.
+    pub classes: Vec<String>,
+    /// One for each sample.
+    pub calls: Vec<Call>,
+    /// For each [rule](Model::rules), the share of the samples in its positive orderings. A rate
+    /// outside its [training rates](super::Rule::training_rates) suggests that the rule does not
+    /// carry over to these data.
+    pub firing_rates: Vec<Vec<f64>>,
+}
+
+impl Prediction {
+    /// How well the calls match `labels`. Samples of classes that the model lacks are left out.
+    pub fn performance(&self, labels: &Labels) -> Result<Performance> {
+        labels.check_length(self.calls.len())?;
+        let mut known = vec![None; labels.classes().len()];
+        if self.classes[1..] == [rest_of(&self.classes[0])] {
+            known.fill(Some(1));
+        }
+        for (class, name) in self.classes.iter().enumerate() {
+            labels.find(name).into_iter().for_each(|label| known[label] = Some(class));
+        }
+        if known.iter().all(Option::is_none) {
+            let (theirs, ours) = (listed(labels.classes()), listed(&self.classes));
+            return Err(Error::Data(format!(
+                "the labels are {theirs}, and the model's classes are {ours}"
+            )));
+        }
+        let labelled = labels.of.iter().zip(&self.calls);
+        let labelled = labelled.filter_map(|(&label, call)| Some((known[label?]?, call)));
+        Ok(Performance::new(self.classes.len(), &labelled.collect::<Vec<_>>()))
+    }
+}
+
+impl Model {
+    /// Calls each sample on its own. Genes are found by name, or by the names of their probes.
+    pub fn predict(&self, data: &Expression) -> Result<Prediction> {
+        self.predict_samples(data, &(0..data.sample_names().len()).collect::<Vec<_>>())
+    }
+
+    pub(super) fn predict_samples(
+        &self,
+        data: &Expression,
+        samples: &[usize],
+    ) -> Result<Prediction> {
+        let values = self.values_in(data, samples)?;
+        let mut votes = vec![vec![0; self.panels.len()]; samples.len()];
+        let mut firing_rates = vec![Vec::new(); self.panels.len()];
+        for (panel, rules) in self.panels.iter().enumerate() {
+            for rule in rules {
+                let rows: Vec<_> = rule.genes.iter().map(|gene| &values[gene.as_str()]).collect();
+                let mut in_favour = 0.0;
+                for (votes, &sample) in votes.iter_mut().zip(samples) {
+                    let sixths = self.kind.sixths(|gene| rows[gene][sample]);
+                    votes[panel] += rule.vote(sixths);
+                    in_favour += f64::from(rule.in_favour(sixths));
+                }
+                firing_rates[panel].push(in_favour / (6 * samples.len()) as f64);
+            }
+        }
+        let calls = votes.into_iter().map(|votes| Call::new(votes, self)).collect();
+        Ok(Prediction { classes: self.classes.clone(), calls, firing_rates })
+    }
+
+    /// The values of each of the model's genes, which are complete in `samples`.
+    fn values_in(&self, data: &Expression, samples: &[usize]) -> Result<BTreeMap<&str, Vec<f64>>> {
+        let rows_by_name = data.rows_by_name();
+        let (mut values, mut missing) = (BTreeMap::new(), Vec::new());
+        for gene in self.panels.iter().flatten().flat_map(|rule| &rule.genes) {
+            let Some(rows) = self.rows_of(gene, &rows_by_name) else {
+                missing.push(gene);
+                continue;
+            };
+            if rows.len() > 1 && !self.probes.contains_key(gene) {
+                return Err(Error::Data(format!(
+                    "{} rows are named {}, a gene of the model; keep one, or pass --merge-repeats",
+                    rows.len(),
+                    listed(&[gene])
+                )));
+            }
+            let highest = data.highest(&rows);
+            data.check_complete(gene, &highest, samples, "the model needs it")?;
+            values.insert(gene.as_str(), highest);
+        }
+        missing.sort();
+        missing.dedup();
+        if missing.is_empty() {
+            return Ok(values);
+        }
+        Err(Error::Data(format!(
+            "the data lack genes of the model: {}; train on the genes that both sets have",
+            listed(&missing)
+        )))
+    }
+
+    /// The rows named as the gene or else, if all are there, as its probes.
+    fn rows_of(&self, gene: &str, rows_by_name: &HashMap<&str, Vec<usize>>) -> Option<Vec<usize>> {
+        rows_by_name.get(gene).cloned().or_else(|| {
+            let probes = self.probes.get(gene).filter(|probes| !probes.is_empty())?;
+            let rows = probes.iter().map(|probe| rows_by_name.get(probe.as_str()).cloned());
+            Some(rows.collect::<Option<Vec<_>>>()?.concat())
+        })
+    }
+}

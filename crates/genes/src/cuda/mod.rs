@@ -1,0 +1,289 @@
+//! Launches the CUDA kernels, a batch of pivots at a time.
+#![allow(unsafe_code)]
+
+use std::ops::Range;
+
+use finecomb_core::{Progress, Result, Worker};
+use finecomb_gpu::CudaKernel;
+use finecomb_gpu::cuda::{
+    CudaFunction, CudaSlice, DevicePtr, DeviceRepr, DriverError, Gpu, LaunchConfig, OrDeviceError,
+    PushKernelArg, Source, ValidAsZeroBits,
+};
+
+use crate::RuleKind;
+use crate::search::best::{Best, Found};
+use crate::search::bounds::{BANDS, STEPS};
+use crate::search::planes::{BLOCK, Planes};
+use crate::search::twins::Kin;
+use crate::search::{PAIR_GROUP, Search};
+
+const TENSOR: &str = "cuda-tensor";
+
+/// The CUDA kernels, fastest first. Tensor cores multiply bits from Ampere to Hopper.
+pub const CUDA_KERNELS: &[CudaKernel] = &[
+    CudaKernel { name: TENSOR, capabilities: 80..=90 },
+    CudaKernel { name: "cuda-popcount", capabilities: 70..=u32::MAX },
+];
+
+/// The genes that the bounds accept or reject together; a warp takes this many rows.
+const TILE: usize = 64;
+const SCAN_WARPS: usize = 4;
+const SORT_THREADS: usize = 1024;
+/// The threads of a block in the kernels that take a gene each.
+const GENE_THREADS: usize = 128;
+
+/// A launch stays within this memory and this many comparisons of two genes in 128 samples: about
+/// 20 ms on an H100.
+const BATCH_BYTES: usize = 512 << 20;
+const BATCH_WORK: usize = 200_000_000_000;
+const MOST_PIVOTS: usize = 2048;
+/// The room in the queue beyond twice the rows asked for.
+const SPARE_ROOM: usize = 1 << 17;
+
+/// The argument of every kernel; `common.cu` describes the fields.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+struct Launch {
+    planes: u64,
+    shifts: u64,
+    kin: u64,
+    pivots: u64,
+    queue: u64,
+    counters: u64,
+    unsorted: u64,
+    standings: u64,
+    order: u64,
+    extents: u64,
+    sides: u64,
+    ties: u64,
+    capacity: u64,
+    floor: Found,
+    genes: i32,
+    depth: i32,
+    weights: [i32; 2],
+}
+
+// SAFETY: these three are `repr(C)` structs of integers, laid out as in `common.cu`.
+unsafe impl DeviceRepr for Launch {}
+// SAFETY: as above.
+unsafe impl DeviceRepr for Found {}
+// SAFETY: as above.
+unsafe impl DeviceRepr for Kin {}
+// SAFETY: integers may be 0.
+unsafe impl ValidAsZeroBits for Found {}
+
+pub(crate) fn source(kind: RuleKind, words: [usize; 2], kernel: &str) -> Source {
+    let common = include_str!("common.cu");
+    let source = match kind {
+        RuleKind::Pairs => Source::new("pairs.cu", &[common, include_str!("pairs.cu")])
+            .define("PAIR_GROUP", PAIR_GROUP),
+        RuleKind::Triplets => Source::new(
+            "triplets.cu",
+            &[common, include_str!("pivot.cu"), include_str!("triplets.cu")],
+        )
+        .define("TILE", TILE)
+        .define("BANDS", BANDS)
+        .define("STEPS", STEPS)
+        .define("SCAN_WARPS", SCAN_WARPS)
+        .define("SORT_THREADS", SORT_THREADS)
+        .define("TENSOR", u8::from(kernel == TENSOR)),
+    };
+    source.define("WORDS1", words[0]).define("WORDS2", words[1])
+}
+
+/// One kernel of a launch, with its blocks for each pivot and its threads.
+struct Stage {
+    name: &'static str,
+    blocks: usize,
+    threads: usize,
+}
+
+/// The kernels of a search and the memory that they need.
+struct Plan {
+    stages: Vec<Stage>,
+    /// For one pivot, the bytes of `unsorted`, `standings`, `order`, `extents`, `sides` and `ties`.
+    scratch: [usize; 6],
+    /// The most pivots in a launch.
+    batch: usize,
+}
+
+impl Plan {
+    fn new(kind: RuleKind, planes: &Planes) -> Self {
+        let genes = planes.gene_count();
+        let tiles = genes.div_ceil(TILE);
+        let (places, chunks) = (tiles * TILE, planes.words().map(|words| words.div_ceil(BLOCK)));
+        let chunks = chunks[0] + chunks[1];
+        let by_gene =
+            |name| Stage { name, blocks: genes.div_ceil(GENE_THREADS), threads: GENE_THREADS };
+        let (stages, scratch, work) = match kind {
+            // A comparison digit by digit costs about as much as 200 of the matrix product's.
+            RuleKind::Pairs => (vec![by_gene("scan_pairs")], [0; 6], 200 * genes * chunks),
+            RuleKind::Triplets => (
+                vec![
+                    by_gene("stand"),
+                    Stage { name: "sort", blocks: 1, threads: SORT_THREADS },
+                    by_gene("gather"),
+                    Stage {
+                        name: "scan_triplets",
+                        blocks: tiles.div_ceil(SCAN_WARPS),
+                        threads: 32 * SCAN_WARPS,
+                    },
+                ],
+                [16 * places, 16 * places, 4 * places, 32 * tiles, 32 * chunks * places, 4],
+                places * places / 2 * chunks,
+            ),
+        };
+        let fitting = BATCH_BYTES / scratch.iter().sum::<usize>().max(1);
+        Self {
+            stages,
+            scratch,
+            batch: fitting.min(BATCH_WORK / work).min(genes).clamp(1, MOST_PIVOTS),
+        }
+    }
+}
+
+/// Runs the parts of a search on one GPU.
+pub(crate) struct CudaWorker<'a> {
+    search: &'a Search,
+    gpu: Gpu,
+    plan: Plan,
+    functions: Vec<CudaFunction>,
+    launch: Launch,
+    pivots: CudaSlice<u32>,
+    queue: CudaSlice<Found>,
+    counters: CudaSlice<u64>,
+    /// The other buffers that `launch` points to.
+    _buffers: Vec<Box<dyn Send>>,
+    /// The pivots of the next launch. It starts small, while the floor is low.
+    batch: usize,
+    best: Best,
+}
+
+impl<'a> CudaWorker<'a> {
+    pub fn new(search: &'a Search, gpu: &Gpu, kernel: &str) -> Result<Self> {
+        let plan = Plan::new(search.kind, &search.planes);
+        let capacity = 2 * search.top + SPARE_ROOM;
+        let bytes = size_of_val(&search.planes.bits[..])
+            + capacity * size_of::<Found>()
+            + plan.batch * plan.scratch.iter().sum::<usize>();
+        gpu.ensure_memory(bytes as u64, "the search", "use the device cpu, or fewer genes")?;
+        let module = gpu.module(&source(search.kind, search.planes.words(), kernel))?;
+        let functions = plan.stages.iter().map(|stage| module.load_function(stage.name));
+        let functions = functions.collect::<Result<_, _>>().or_device_error()?;
+        Self::upload(search, gpu, plan, functions, capacity).or_device_error()
+    }
+
+    fn upload(
+        search: &'a Search,
+        gpu: &Gpu,
+        plan: Plan,
+        functions: Vec<CudaFunction>,
+        capacity: usize,
+    ) -> Result<Self, DriverError> {
+        fn address<T>(buffer: &CudaSlice<T>) -> u64 {
+            buffer.device_ptr(buffer.stream()).0
+        }
+        fn keep<T: Send + 'static>(buffers: &mut Vec<Box<dyn Send>>, buffer: CudaSlice<T>) -> u64 {
+            let address = address(&buffer);
+            buffers.push(Box::new(buffer));
+            address
+        }
+        let (stream, planes, mut buffers) = (gpu.stream(), &search.planes, Vec::new());
+        let mut scratch = [0; 6];
+        for (address, bytes) in scratch.iter_mut().zip(plan.scratch).filter(|&(_, bytes)| bytes > 0)
+        {
+            *address = keep(&mut buffers, stream.alloc_zeros::<u8>(bytes * plan.batch)?);
+        }
+        let [unsorted, standings, order, extents, sides, ties] = scratch;
+        let pivots = stream.alloc_zeros(plan.batch)?;
+        let (queue, counters) = (stream.alloc_zeros(capacity)?, stream.alloc_zeros(2)?);
+        let launch = Launch {
+            planes: keep(&mut buffers, stream.clone_htod(planes.bits.as_flattened())?),
+            shifts: keep(&mut buffers, stream.clone_htod(&search.shifts)?),
+            kin: keep(&mut buffers, stream.clone_htod(&search.twins.kin)?),
+            pivots: address(&pivots),
+            queue: address(&queue),
+            counters: address(&counters),
+            unsorted,
+            standings,
+            order,
+            extents,
+            sides,
+            ties,
+            capacity: capacity as u64,
+            floor: Found::WORST,
+            genes: planes.gene_count() as i32,
+            depth: planes.depth as i32,
+            weights: planes.weights(),
+        };
+        let (gpu, best) = (gpu.clone(), search.fresh());
+        Ok(Self {
+            search,
+            gpu,
+            plan,
+            functions,
+            launch,
+            pivots,
+            queue,
+            counters,
+            _buffers: buffers,
+            batch: 1,
+            best,
+        })
+    }
+
+    /// Searches `pivots`, and says whether that is complete. If the queue has overflowed, what it
+    /// holds only raises the floor, so that a second try passes fewer rules.
+    fn try_batch(&mut self, pivots: &[u32]) -> Result<bool, DriverError> {
+        let (stream, mut found) = (self.gpu.stream(), self.search.fresh());
+        self.launch.floor = found.floor();
+        stream.memcpy_htod(pivots, &mut self.pivots)?;
+        stream.memset_zeros(&mut self.counters)?;
+        for (stage, function) in self.plan.stages.iter().zip(&self.functions) {
+            let config = LaunchConfig {
+                grid_dim: (stage.blocks as u32, pivots.len() as u32, 1),
+                block_dim: (stage.threads as u32, 1, 1),
+                shared_mem_bytes: 0,
+            };
+            // SAFETY: each kernel takes one `Launch`, whose buffers `self` keeps alive on this
+            // stream, with the sizes that `Plan` gives for at least this many pivots.
+            unsafe { stream.launch_builder(function).arg(&self.launch).launch(config) }?;
+        }
+        let counters = stream.clone_dtoh(&self.counters)?;
+        let (passed, tied) = (counters[0], counters[1]);
+        found.count(self.launch.floor.score, tied);
+        if passed > 0 {
+            let queued = self.queue.slice(..passed.min(self.launch.capacity) as usize);
+            for rule in stream.clone_dtoh(&queued)? {
+                self.search.offer(&mut found, rule);
+            }
+        }
+        self.search.raise(found.floor());
+        let complete = passed <= self.launch.capacity;
+        if complete {
+            self.best.merge(found);
+            self.search.raise(self.best.floor());
+        }
+        Ok(complete)
+    }
+}
+
+impl Worker<Search> for CudaWorker<'_> {
+    fn run(&mut self, part: &Range<usize>, progress: &Progress) -> Result<()> {
+        let pivots = self.search.pivots(part);
+        let mut left = &pivots[..];
+        while !left.is_empty() {
+            let count = self.batch.min(left.len());
+            let done = if self.try_batch(&left[..count]).or_device_error()? { count } else { 0 };
+            self.batch =
+                if done > 0 { 2 * self.batch } else { count / 2 }.clamp(1, self.plan.batch);
+            left = &left[done..];
+            progress.advance(done as u64)?;
+        }
+        Ok(())
+    }
+
+    fn partial(&mut self) -> Result<Best> {
+        Ok(self.best.clone())
+    }
+}

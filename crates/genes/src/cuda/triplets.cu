@@ -1,0 +1,262 @@
+// The triplet kernel: for one pivot, how often it lies between any two other genes.
+//
+//   a warp takes a tile of rows, and for each tile of columns from there on
+//     skips it if the bounds rule it out                               search/bounds.rs
+//     screens it: a 1-bit matrix product, and one test of each sum
+//     examines the fragments that are left, with all bounds
+//     collects what passes, and scores 32 triplets exactly at a time   cpu/exact.rs
+//
+// A *fragment* is 16 rows by 8 columns. As in PTX's mma, the lane 4 g + t holds its elements
+// (g, 2 t), (g, 2 t + 1), (g + 8, 2 t) and (g + 8, 2 t + 1). All sums are exact integers.
+//
+// Macros: SCAN_WARPS, the warps of a block; TENSOR, 1 to multiply on tensor cores.
+
+constexpr int TILE_FRAGMENTS = TILE / 16, TILE_STEPS = TILE / 8;
+// With few samples, unrolled loops keep a tile's rows in registers.
+constexpr int STEP_UNROLL = TENSOR && CHUNKS <= 2 ? TILE_STEPS : 1;
+
+// For each element of some fragments, the samples of one class in which the two genes lie on the
+// same side of the pivot, and those in which they lie on opposite sides.
+template <int FRAGMENTS>
+struct Counts {
+  int same[FRAGMENTS][4] = {}, opposite[FRAGMENTS][4] = {};
+};
+
+#if TENSOR
+__device__ inline void and_popcount(int (&sums)[4], uint2 upper, uint2 lower, u32 first, u32 second) {
+  asm("mma.sync.aligned.m16n8k256.row.col.s32.b1.b1.s32.and.popc "
+      "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+      : "+r"(sums[0]), "+r"(sums[1]), "+r"(sums[2]), "+r"(sums[3])
+      : "r"(upper.x), "r"(lower.x), "r"(upper.y), "r"(lower.y), "r"(first), "r"(second));
+}
+#endif
+
+// The counts of the fragments that start at `rows` and `columns`, which point to the sides of a
+// multiple of 8 places. Without TIES, `opposite` is left out.
+template <bool TIES, int CLASS, int FRAGMENTS>
+__device__ inline Counts<FRAGMENTS> multiply(const uint2* rows, const uint2* columns) {
+  constexpr int FIRST = CLASS ? CHUNKS1 : 0;
+  const int lane = threadIdx.x % 32;
+  Counts<FRAGMENTS> counts;
+#if TENSOR
+#pragma unroll 2
+  for (int chunk = FIRST; chunk < (CLASS ? CHUNKS : CHUNKS1); chunk++) {
+    const uint2 column = __ldg(columns + lane + side_index(0, chunk, 0));
+#pragma unroll
+    for (int f = 0; f < FRAGMENTS; f++) {
+      const uint2 upper = __ldg(rows + lane + side_index(16 * f, chunk, 0));
+      const uint2 lower = __ldg(rows + lane + side_index(16 * f + 8, chunk, 0));
+      and_popcount(counts.same[f], upper, lower, column.x, column.y);
+      if (TIES) and_popcount(counts.opposite[f], upper, lower, column.y, column.x);
+    }
+  }
+#else
+#pragma unroll 2
+  for (int word = 0; word < (CLASS ? WORDS2 : WORDS1); word++) {
+    const u64 start = side_index(0, FIRST + word / 4, word % 4);
+#pragma unroll
+    for (int i = 0; i < 4 * FRAGMENTS; i++) {
+      const uint2 a = __ldg(rows + lane / 4 * 4 + start + side_index(i / 2 * 8, 0, 0));
+      const uint2 c = __ldg(columns + lane % 4 * 8 + start + i % 2 * 4);
+      counts.same[i / 4][i % 4] += __popc((a.x & c.x) | (a.y & c.y));
+      if (TIES) counts.opposite[i / 4][i % 4] += __popc((a.x & c.y) | (a.y & c.x));
+    }
+  }
+#endif
+  return counts;
+}
+
+// What a triplet needs to reach the floor's score; see Needs in search/bounds.rs.
+struct Needs {
+  int term, overlap;
+
+  __device__ bool met_by(int4 a, int4 c, int between1, int between2) const {
+    const int lead1 = a.x - c.x, lead2 = a.y - c.y;
+    const int common = min(between1 + lead1, between2 + lead2) + min(between1 - lead1, between2 - lead2);
+    return max(abs(lead1 - lead2), abs(between1 - between2)) >= term && common <= 2 * overlap;
+  }
+
+  __device__ bool met_one_way(const Extent& a, const Extent& c) const {
+    return max(a.most_shift, -a.least_shift) + c.most_mixed >= term &&
+           min(a.least1 - c.most1, a.least2 - c.most2) <= overlap;
+  }
+
+  __device__ bool gap_within(const Extent& a, const Extent& c) const {
+    return max(a.most_shift - c.least_shift, c.most_shift - a.least_shift) >= term;
+  }
+};
+
+// One pivot's arrays.
+struct Pivot {
+  const uint2* sides;
+  const int4* standings;
+};
+
+// A bit for each fragment of a tile that holds a large enough difference of `between`, for a term
+// of at least 1.
+template <bool TIES>
+__device__ inline u32 screen(const Launch& launch, Pivot pivot, int row, int column, int term) {
+  const int lane = threadIdx.x % 32;
+  const int weight1 = (TIES ? 2 : -6) * launch.weight1, weight2 = (TIES ? -2 : 6) * launch.weight2;
+  // With term - 1 added, one unsigned comparison tests both signs.
+  int row_bias[2 * TILE_FRAGMENTS];
+#pragma unroll
+  for (int i = 0; i < 2 * TILE_FRAGMENTS; i++) {
+    const int2 untied = TIES ? __ldg((const int2*)(pivot.standings + row + lane / 4 + 8 * i) + 1) : int2{};
+    row_bias[i] = term - 1 + untied.x - untied.y;
+  }
+  const uint2* const rows = pivot.sides + side_index(row, 0, 0);
+  u32 fragments = 0;
+#pragma unroll STEP_UNROLL
+  for (int step = 0; step < TILE_STEPS; step++) {
+    const uint2* const columns = pivot.sides + side_index(column, 0, 0) + side_index(8 * step, 0, 0);
+    const auto first = multiply<TIES, 0, TILE_FRAGMENTS>(rows, columns);
+    const auto second = multiply<TIES, 1, TILE_FRAGMENTS>(rows, columns);
+    int column_bias[2];
+#pragma unroll
+    for (int i = 0; i < 2; i++) {
+      const int4* const standing = pivot.standings + column + lane % 4 * 2 + 8 * step + i;
+      const int2 untied = TIES ? __ldg((const int2*)standing + 1) : int2{};
+      column_bias[i] = untied.x - untied.y;
+    }
+#pragma unroll
+    for (int f = 0; f < TILE_FRAGMENTS; f++) {
+      u32 largest = 0;
+#pragma unroll
+      for (int i = 0; i < 4; i++) {
+        const int count1 = TIES ? first.opposite[f][i] - 2 * first.same[f][i] : first.same[f][i];
+        const int count2 = TIES ? second.opposite[f][i] - 2 * second.same[f][i] : second.same[f][i];
+        const int bias = row_bias[2 * f + i / 2] + column_bias[i % 2];
+        largest = max(largest, (u32)(count1 * weight1 + (count2 * weight2 + bias)));
+      }
+      if (largest > 2u * (term - 1)) fragments |= 1u << (step * TILE_FRAGMENTS + f);
+    }
+  }
+  if (!__any_sync(WARP, fragments)) return 0;
+  for (int step = 16; step; step /= 2) fragments |= __shfl_xor_sync(WARP, fragments, step);
+  return fragments;
+}
+
+// The places of the element `i` of this lane in a fragment.
+__device__ inline int2 element(int row, int column, int i) {
+  const int lane = threadIdx.x % 32;
+  return {row + lane / 4 + i / 2 * 8, column + lane % 4 * 2 + i % 2};
+}
+
+// A bit for each of this lane's elements of a fragment that passes all bounds.
+__device__ inline u32 examine(const Launch& launch, Pivot pivot, int row, int column, Needs needs) {
+  const uint2 *rows = pivot.sides + side_index(row, 0, 0), *columns = pivot.sides + side_index(column, 0, 0);
+  const auto first = multiply<true, 0, 1>(rows, columns), second = multiply<true, 1, 1>(rows, columns);
+  const int third = share_of_one(launch) / 3;
+  u32 passed = 0;
+#pragma unroll
+  for (int i = 0; i < 4; i++) {
+    const int2 places = element(row, column, i);
+    const int4 a = __ldg(pivot.standings + places.x), c = __ldg(pivot.standings + places.y);
+    const int between1 = third + a.z + c.z + launch.weight1 * (2 * first.opposite[0][i] - 4 * first.same[0][i]);
+    const int between2 = third + a.w + c.w + launch.weight2 * (2 * second.opposite[0][i] - 4 * second.same[0][i]);
+    if (places.x < places.y && places.y < launch.genes - 1 && needs.met_by(a, c, between1, between2)) passed |= 1 << i;
+  }
+  return passed;
+}
+
+// Scores the triplet of the pivot and two places, and offers it if the pivot owns it.
+__device__ inline void decide(const Launch& launch, int2 places, u64& tied) {
+  const u32 pivot = launch.pivots[blockIdx.y], *order = launch.order + first_place(launch);
+  const u32 low = min(order[places.x], order[places.y]), high = max(order[places.x], order[places.y]);
+  const u32 a = min(low, pivot), b = min(max(low, pivot), high), c = max(high, pivot);
+  int leads[3] = {}, between[2] = {};  // of the pairs ab, bc and ca; of the middle genes a and b
+  for (int block = 0; block < BLOCKS; block++) {
+    const uint4 *a_digits = digits(launch, a, block), *b_digits = digits(launch, b, block);
+    const uint4* c_digits = digits(launch, c, block);
+    Comparison pairs[3];
+#pragma unroll 2
+    for (int plane = 0; plane < launch.depth; plane++) {
+      const uint4 x = __ldg(a_digits + plane), y = __ldg(b_digits + plane), z = __ldg(c_digits + plane);
+      pairs[0].push(x, y), pairs[1].push(y, z), pairs[2].push(z, x);
+    }
+#pragma unroll
+    for (int word = 0; word < 4; word++) {
+      const int weight = signed_weight(launch, block * 4 + word);
+      int untied[3];
+#pragma unroll
+      for (int pair = 0; pair < 3; pair++) {
+        const int below = __popc(pairs[pair].below[word]), above = __popc(pairs[pair].above[word]);
+        untied[pair] = below + above;
+        leads[pair] += (below - above) * weight;
+      }
+#pragma unroll
+      for (int middle = 0; middle < 2; middle++) {
+        const Comparison &into = pairs[(middle + 2) % 3], &out = pairs[middle];
+        const int same = __popc((into.below[word] & out.above[word]) | (into.above[word] & out.below[word]));
+        const int opposite = __popc((into.below[word] & out.below[word]) | (into.above[word] & out.above[word]));
+        between[middle] += (untied[(middle + 2) % 3] + untied[middle] - 4 * same + 2 * opposite) * weight;
+      }
+    }
+  }
+  const u32 at_a = max(3 * abs(leads[2] + leads[0]), abs(between[0]));
+  const u32 at_b = max(3 * abs(leads[0] + leads[1]), abs(between[1]));
+  const u32 at_c = max(3 * abs(leads[1] + leads[2]), abs(between[0] + between[1]));
+  if ((at_a >= max(at_b, at_c) ? a : at_b >= at_c ? b : c) != pivot) return;
+  const u64 second = abs(leads[0]) + abs(leads[1]) + abs(leads[2]);
+  offer(launch, {second, at_a + at_b + at_c, {a, b, c}}, tied);
+}
+
+// The pairs of places that a warp has collected for `decide`.
+struct Waiting {
+  int2* places;  // room for 64, in shared memory
+  int count = 0;
+
+  // Adds the places of the lanes that have some.
+  __device__ void push(bool have, int2 mine) {
+    const u32 lanes = __ballot_sync(WARP, have);
+    if (have) places[count + __popc(lanes & ((1u << threadIdx.x % 32) - 1))] = mine;
+    count += __popc(lanes);
+  }
+
+  // Decides the last 32, or all if there are fewer.
+  __device__ void drain(const Launch& launch, u64& tied) {
+    __syncwarp();
+    const int mine = count - 1 - (int)threadIdx.x % 32;
+    if (mine >= 0) decide(launch, places[mine], tied);
+    count = max(count - 32, 0);
+    __syncwarp();
+  }
+};
+
+extern "C" __global__ __launch_bounds__(32 * SCAN_WARPS, 512 / (32 * SCAN_WARPS)) void scan_triplets(const Launch launch) {
+  __shared__ int2 room[SCAN_WARPS][64];
+  const int lane = threadIdx.x % 32, own_tile = blockIdx.x * SCAN_WARPS + threadIdx.x / 32;
+  if (own_tile >= tile_count(launch) || overflowed(launch)) return;
+  const Pivot pivot = {launch.sides + first_place(launch) * CHUNKS * 4, launch.standings + first_place(launch)};
+  const Extent* const extents = extents_of_pivot(launch);
+  const int score = launch.floor.score, row = own_tile * TILE;
+  const Needs needs = {(score + 2) / 3, share_of_one(launch) - (score + 1) / 2};
+  const bool ties = launch.ties[blockIdx.y];
+  Waiting waiting = {room[threadIdx.x / 32]};
+  u64 tied = 0;
+  // All warps start from the last tile, so that they meet the same columns at about the same time.
+  for (int last = tile_count(launch) - 1; last >= own_tile; last -= 32) {
+    const Extent rows = extents[own_tile], columns = extents[max(last - lane, own_tile)];
+    const bool may_pass = needs.met_one_way(rows, columns) && needs.met_one_way(columns, rows);
+    const u32 gaps = __ballot_sync(WARP, needs.term == 0 || needs.gap_within(rows, columns));
+    for (u32 tiles = __ballot_sync(WARP, last - lane >= own_tile && may_pass); tiles; tiles &= tiles - 1) {
+      const int back = __ffs(tiles) - 1, column = (last - back) * TILE;
+      u32 fragments = gaps >> back & 1 ? ~0u
+                      : ties           ? screen<true>(launch, pivot, row, column, needs.term)
+                                       : screen<false>(launch, pivot, row, column, needs.term);
+      for (; fragments; fragments &= fragments - 1) {
+        const int fragment = __ffs(fragments) - 1;
+        const int top = row + fragment % TILE_FRAGMENTS * 16, left = column + fragment / TILE_FRAGMENTS * 8;
+        for (u32 passed = examine(launch, pivot, top, left, needs); __any_sync(WARP, passed); passed &= passed - 1) {
+          waiting.push(passed, element(top, left, __ffs(passed) - 1));
+          if (waiting.count < 32) continue;
+          waiting.drain(launch, tied);
+          if (overflowed(launch)) return;
+        }
+      }
+    }
+  }
+  waiting.drain(launch, tied);
+  report_tied(launch, tied);
+}

@@ -1,0 +1,45 @@
+//! Top-scoring gene pairs and triplets over a whole transcriptome, and the classifiers made of them.
+//!
+//! This crate is internal. Programs depend on `finecomb`, which re-exports it as `finecomb::genes`.
+//! `reference.rs` defines the scores, and `search/bounds.rs` explains how the kernels skip work.
+
+mod classify;
+mod cpu;
+mod cube;
+mod cuda;
+mod expression;
+mod filter;
+mod labels;
+mod random;
+mod ranking;
+mod ranks;
+#[cfg(test)]
+mod reference;
+mod rule;
+mod search;
+mod study;
+#[cfg(test)]
+mod tests;
+
+pub use classify::{
+    Call, Estimate, Model, Performance, Prediction, Rule, TrainOptions, Validation,
+    ValidationOptions, train, validate,
+};
+pub use cube::score_cube;
+pub use cuda::CUDA_KERNELS;
+pub use expression::Expression;
+pub use labels::Labels;
+pub use ranking::{Pair, Ranking, SearchOptions, Triplet, pairs, triplets};
+pub use rule::RuleKind;
+pub use study::Candidates;
+
+/// Names for a message: quoted, on one line, and cut short if there are many.
+fn listed<T: AsRef<str>>(names: &[T]) -> String {
+    const SHOWN: usize = 20;
+    let quoted = |name: &T| format!("'{}'", name.as_ref().replace(char::is_control, " "));
+    let shown = names.iter().take(SHOWN).map(quoted).collect::<Vec<_>>().join(", ");
+    match names.len().saturating_sub(SHOWN) {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
+    }
+}

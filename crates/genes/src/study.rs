@@ -1,0 +1,226 @@
+//! Labelled data that have been checked, ranked and placed on devices, ready for any number of
+//! searches.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use finecomb_core::{Context, Error, Observer, Result, Run, ensure_memory};
+use finecomb_gpu::{Placement, kernel_names, place};
+
+use crate::labels::Contrast;
+use crate::ranks::Ranks;
+use crate::search::{Search, Top};
+use crate::{CUDA_KERNELS, Expression, Labels, RuleKind, filter, listed};
+
+/// Within these limits, every score fits in 31 bits and every count in 64.
+pub(crate) const MOST_SAMPLES: usize = 10_000;
+const MOST_GENES: usize = 1_000_000;
+
+/// The memory for a value's ranks and planes.
+const BYTES_PER_VALUE: u64 = 16;
+
+/// A search shorter than this, in seconds on one core, gains nothing from a GPU however often it runs.
+const SHORTEST_ON_GPU: f64 = 0.02;
+
+/// Which genes a search may use. By default, all.
+#[derive(Clone, Debug, Default)]
+pub struct Candidates {
+    rows: Option<Vec<usize>>,
+    filter: Option<usize>,
+    drop_missing: bool,
+}
+
+impl Candidates {
+    /// All genes.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Uses only these rows of the matrix.
+    #[must_use]
+    pub fn rows(self, rows: impl IntoIterator<Item = usize>) -> Self {
+        Self { rows: Some(rows.into_iter().collect()), ..self }
+    }
+
+    /// Keeps the `genes` genes whose ranks within a sample differ most between the classes, by
+    /// Wilcoxon's test. It is redone for each fold and each permutation.
+    #[must_use]
+    pub fn filter(self, genes: usize) -> Self {
+        Self { filter: Some(genes), ..self }
+    }
+
+    /// Leaves out the genes that lack a value in a labelled sample, which are otherwise an error.
+    #[must_use]
+    pub fn drop_missing(self, drop_missing: bool) -> Self {
+        Self { drop_missing, ..self }
+    }
+
+    /// The rows to rank, ascending.
+    fn resolve(
+        &self,
+        data: &Expression,
+        samples: &[usize],
+        context: &Context,
+    ) -> Result<Vec<usize>> {
+        let names = data.gene_names();
+        let mut rows = self.rows.clone().unwrap_or_else(|| (0..names.len()).collect());
+        rows.sort_unstable();
+        rows.dedup();
+        if let Some(row) = rows.last().filter(|&&row| row >= names.len()) {
+            let genes = names.len();
+            return Err(Error::Data(format!(
+                "there is no gene {row} in a matrix of {genes} genes"
+            )));
+        }
+        let (mut complete, mut dropped) = (Vec::new(), Vec::new());
+        for row in rows {
+            let remedy = "fill it in, or leave out such genes with --drop-missing (drop_missing)";
+            match data.check_complete(&names[row], data.row(row), samples, remedy) {
+                Ok(()) => complete.push(row),
+                Err(_) if self.drop_missing => dropped.push(&names[row]),
+                Err(error) => return Err(error),
+            }
+        }
+        if !dropped.is_empty() {
+            let (count, names) = (dropped.len(), listed(&dropped));
+            context.note(&format!("genes left out for missing values ({count}): {names}"));
+        }
+        Ok(complete)
+    }
+}
+
+pub(crate) struct Study<'a> {
+    pub data: &'a Expression,
+    pub kind: RuleKind,
+    pub context: Context,
+    run: &'a Run,
+    ranks: Ranks,
+    filter: Option<usize>,
+    placements: Vec<Placement>,
+}
+
+impl<'a> Study<'a> {
+    /// Prepares about `searches` searches among the samples that have a label.
+    pub fn new(
+        (data, labels): (&'a Expression, &Labels),
+        kind: RuleKind,
+        candidates: &Candidates,
+        searches: usize,
+        run: &'a Run,
+    ) -> Result<Self> {
+        let (context, arity) = (Context::new(run)?, kind.arity());
+        if candidates.filter.is_some_and(|genes| genes < arity) {
+            return Err(Error::Usage(format!("the filter must keep at least {arity} genes")));
+        }
+        labels.check_length(data.sample_names().len())?;
+        check_classes(labels)?;
+        let samples = labels.samples();
+        let rows = candidates.resolve(data, &samples, &context)?;
+        if rows.len() < arity {
+            let (name, count) = (kind.name(), rows.len());
+            return Err(Error::Data(format!("{name} need at least {arity} genes, not {count}")));
+        }
+        if rows.len() > MOST_GENES {
+            let count = rows.len();
+            return Err(Error::Limit(format!(
+                "{count} genes are more than the limit of {MOST_GENES}"
+            )));
+        }
+        let bytes = (rows.len() * samples.len()) as u64 * BYTES_PER_VALUE;
+        ensure_memory(bytes, "ranking the matrix", "use fewer genes or samples")?;
+        let filter = candidates.filter.filter(|&genes| genes < rows.len());
+        // On one AVX2 core, a pair or a triplet of noise takes about 0.02 ns a sample.
+        let rules = kind.rules_among(filter.unwrap_or(rows.len()));
+        let seconds = rules as f64 * (samples.len() + 50) as f64 * 2e-11;
+        let repeats = if seconds < SHORTEST_ON_GPU { 1 } else { searches };
+        let placements = place(&context, CUDA_KERNELS, seconds * repeats as f64)?;
+        let ranks = context.install(|| Ranks::new(data, rows, &samples));
+        Ok(Self { data, kind, context, run, ranks, filter, placements })
+    }
+
+    /// The kernels that the searches run on.
+    pub fn kernel(&self) -> String {
+        kernel_names(&self.placements)
+    }
+
+    /// The names that several of the candidates have.
+    pub fn repeated_names(&self) -> Vec<&str> {
+        let mut names: Vec<_> =
+            self.ranks.rows.iter().map(|&row| &*self.data.gene_names()[row]).collect();
+        names.sort_unstable();
+        names.chunk_by(PartialEq::eq).filter(|same| same.len() > 1).map(|same| same[0]).collect()
+    }
+
+    /// The genes that the filter leaves for `contrast`, ranked among themselves.
+    pub fn pool(&self, contrast: &Contrast) -> Cow<'_, Ranks> {
+        let Some(count) = self.filter else { return Cow::Borrowed(&self.ranks) };
+        Cow::Owned(self.context.install(|| {
+            let rows = filter::strongest(&self.ranks, contrast, count);
+            Ranks::new(self.data, rows, &contrast.samples().collect::<Vec<_>>())
+        }))
+    }
+
+    /// The best `top` rules among those genes of `pool` whose rows are not `taken`. Their genes are
+    /// rows of the matrix.
+    pub fn search(
+        &self,
+        pool: &Ranks,
+        taken: &HashSet<usize>,
+        contrast: &Contrast,
+        top: usize,
+        context: &Context,
+    ) -> Result<Top> {
+        let genes: Vec<_> =
+            (0..pool.rows.len()).filter(|&gene| !taken.contains(&pool.rows[gene])).collect();
+        let search = context.install(|| Search::new(self.kind, pool, &genes, contrast, top))?;
+        let mut top = search.run(&self.placements, context)?;
+        for gene in top.found.iter_mut().flat_map(|found| &mut found.genes[..self.kind.arity()]) {
+            *gene = pool.rows[genes[*gene as usize]] as u32;
+        }
+        Ok(top)
+    }
+
+    /// Calls `round` with each number below `count`, as one stage of progress. Its searches should
+    /// run in the context that it is given, which reports none.
+    pub fn repeat(
+        &self,
+        count: usize,
+        mut round: impl FnMut(usize, &Context) -> Result<()>,
+    ) -> Result<()> {
+        struct Unheard;
+        impl Observer for Unheard {}
+        if count == 0 {
+            return Ok(());
+        }
+        let quiet = Context::new(&self.run.clone().observer(Arc::new(Unheard)))?;
+        let progress = self.context.progress(count as u64);
+        (0..count).try_for_each(|index| round(index, &quiet).and_then(|()| progress.advance(1)))
+    }
+}
+
+fn check_classes(labels: &Labels) -> Result<()> {
+    let (classes, sizes) = (labels.classes(), labels.sizes());
+    let total: usize = sizes.iter().sum();
+    if classes.len() < 2 {
+        let found = match classes {
+            [] => "no sample has a label".into(),
+            one => format!("all samples are in one class, {}", listed(one)),
+        };
+        return Err(Error::Data(format!("two classes are needed, but {found}")));
+    }
+    for (class, &size) in classes.iter().zip(&sizes) {
+        let class = listed(&[class]);
+        if size == 0 {
+            return Err(Error::Data(format!("the class {class} has no sample")));
+        }
+        if size.max(total - size) > MOST_SAMPLES {
+            return Err(Error::Limit(format!(
+                "the class {class} has {size} samples against {}, and the limit on each side is \
+                 {MOST_SAMPLES}; use a subset",
+                total - size
+            )));
+        }
+    }
+    Ok(())
+}

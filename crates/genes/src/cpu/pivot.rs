@@ -43,8 +43,8 @@ pub(super) struct Pivot {
     pub genes: Vec<u32>,
     /// By place.
     pub below: Vec<Below>,
-    /// By place, filled up to whole tiles: the first share of `below` minus the second.
-    pub shifts: Vec<i32>,
+    /// `below` again, by tile and class.
+    pub shares: Vec<[[i32; TILE]; 2]>,
     /// By tile.
     pub extents: Vec<Extent>,
     pub coding: Coding,
@@ -68,7 +68,7 @@ impl Pivot {
     /// The most memory that the buffers take.
     pub fn bytes(planes: &Planes) -> u64 {
         let words: usize = planes.words().iter().sum();
-        (planes.gene_count() * (32 + 8 * words + Coding::new(planes, true).length())) as u64
+        (planes.gene_count() * (36 + 8 * words + Coding::new(planes, true).length())) as u64
     }
 
     #[inline(always)]
@@ -110,7 +110,7 @@ impl Pivot {
         ties
     }
 
-    /// Fills `genes` by a counting sort, and then `below`, `shifts` and `extents`.
+    /// Fills `genes` by a counting sort, and then `below`, `shares` and `extents`.
     #[inline(always)]
     fn sort(&mut self, pivot: usize, one: i32) {
         let others = || self.unsorted.iter().enumerate().filter(|&(gene, _)| gene != pivot);
@@ -127,9 +127,12 @@ impl Pivot {
             (self.genes[*place as usize], self.below[*place as usize]) = (gene as u32, below);
             *place += 1;
         }
-        self.shifts.clear();
-        self.shifts.extend(self.below.iter().map(|[first, second]| first - second));
-        self.shifts.resize(self.genes.len().next_multiple_of(TILE), 0);
+        self.shares.resize(self.genes.len().div_ceil(TILE), [[0; TILE]; 2]);
+        for (shares, tile) in self.shares.iter_mut().zip(self.below.chunks(TILE)) {
+            for (place, &[first, second]) in tile.iter().enumerate() {
+                (shares[0][place], shares[1][place]) = (first, second);
+            }
+        }
         self.extents.clear();
         self.extents.extend(self.below.chunks(TILE).map(|tile| Extent::of(tile, one)));
     }

@@ -20,18 +20,18 @@ use super::exact;
 use super::pivot::{Pivot, TILE, slot};
 use crate::search::Search;
 use crate::search::best::Best;
-use crate::search::bounds::{Extent, Needs};
+use crate::search::bounds::{Below, Extent, Needs};
 
 /// The rows that share one load of the columns' codes.
 const ROWS: usize = 4;
 /// The rows whose tables stay in the first-level cache while the columns pass by.
 const STRIP: usize = 16;
-
-type Table = [u8; 16];
+/// The vectors of a tile, if they have the least width of 16 bytes.
+const MOST_VECTORS: usize = TILE / 16;
 
 /// How often the pivot lies between two genes, for each pair of their codes.
 struct Lookup {
-    tables: [Table; 16],
+    tables: [[u8; 16]; 16],
     /// The sixths of a sample that 1 in a table stands for.
     sixths: i32,
     /// The number of entries whose sum is sure to fit in a byte.
@@ -64,6 +64,10 @@ impl Lookup {
     }
 }
 
+/// For each vector of a tile's columns, sums as 16-bit numbers: those of the even bytes, and those
+/// of the odd.
+type Sums<S> = [[<S as Simd>::u32s; 2]; MOST_VECTORS];
+
 /// Offers `best` the triplets that `pivot` owns and that reach its floor's score.
 #[simd]
 pub(super) fn scan<S: Simd>(
@@ -79,14 +83,16 @@ pub(super) fn scan<S: Simd>(
     let lookup = if others.coding.ties { &Lookup::WITH_TIES } else { &Lookup::WITHOUT_TIES };
     let weights = search.planes.weights().map(|weight| weight * lookup.sixths);
     let (length, [first_length, _]) = (others.coding.length(), others.coding.lengths);
-    let mut tables = vec![[[0; 16]; ROWS]; STRIP / ROWS * length];
+    let mut tables = vec![[S::u8s::splat(simd, 0); ROWS]; STRIP / ROWS * length];
+    let mut sums = [[[[S::u32s::splat(simd, 0); 2]; MOST_VECTORS]; ROWS]; 2];
     for (strip, rows) in others.below.chunks(STRIP).enumerate() {
         progress.advance(0)?;
         let (strip, extent) = (strip * STRIP, Extent::of(rows, one));
         for row in 0..STRIP {
             let codes = &others.codes[strip / TILE * length..][..length];
             for (tables, code) in tables[row / ROWS * length..].iter_mut().zip(codes) {
-                tables[row % ROWS] = lookup.tables[usize::from(code[slot::<S>(strip + row)] & 15)];
+                let table = &lookup.tables[usize::from(code[slot::<S>(strip + row)] & 15)];
+                tables[row % ROWS] = S::u8s::block_splat(SimdBase::from_slice(simd, table));
             }
         }
         for (tile, columns) in others.extents.iter().enumerate().skip(strip / TILE) {
@@ -96,29 +102,19 @@ pub(super) fn scan<S: Simd>(
             }
             let gaps = needs.gap_within(&extent, columns);
             let codes = others.codes[tile * length..][..length].split_at(first_length);
-            for start in (0..TILE).step_by(S::u8s::LEN) {
-                for (group, tables) in tables.chunks_exact(length).enumerate() {
-                    let tables = tables.split_at(first_length);
-                    let first = product(simd, tables.0, codes.0, start, lookup.run);
-                    let second = product(simd, tables.1, codes.1, start, lookup.run);
-                    for row in 0..ROWS {
-                        let between = [
-                            widen::<S>(first[row], weights[0]),
-                            widen::<S>(second[row], weights[1]),
-                        ];
-                        let (row, column) = (strip + group * ROWS + row, tile * TILE + start);
+            for group in 0..STRIP / ROWS {
+                let tables = tables[group * length..][..length].split_at(first_length);
+                multiply(simd, tables.0, codes.0, lookup.run, &mut sums[0]);
+                multiply(simd, tables.1, codes.1, lookup.run, &mut sums[1]);
+                for (row, (first, second)) in
+                    (strip + group * ROWS..).zip(sums[0].iter().zip(&sums[1]))
+                {
+                    let between = Between { sums: [first, second], weights };
+                    if row < others.genes.len() && (gaps || between.any_differs(simd, needs.term)) {
                         let passed =
-                            large_terms(simd, others, (row, column), &between, needs, gaps);
+                            between.examine(simd, others.below[row], &others.shares[tile], needs);
                         if passed != 0 {
-                            let mut stored = [[0; TILE]; 2];
-                            for (stored, between) in stored.iter_mut().zip(&between) {
-                                for (lanes, vector) in stored.chunks_mut(S::i32s::LEN).zip(between)
-                                {
-                                    vector.store_slice(lanes);
-                                }
-                            }
-                            let places = Places { row, column, passed, between: &stored };
-                            decide(simd, search, (pivot, others), places, best);
+                            decide(simd, search, (pivot, others), (row, tile, passed), best);
                         }
                     }
                 }
@@ -128,105 +124,107 @@ pub(super) fn scan<S: Simd>(
     Ok(())
 }
 
-/// One class's sums for each row and a vector of columns, as 16-bit numbers: those of the even
-/// bytes, and those of the odd.
+/// One class's sums for some rows and a tile of columns.
 #[inline(always)]
-fn product<S: Simd>(
+fn multiply<S: Simd>(
     simd: S,
-    tables: &[[Table; ROWS]],
+    tables: &[[S::u8s; ROWS]],
     codes: &[[u8; TILE]],
-    start: usize,
     run: usize,
-) -> [[S::u32s; 2]; ROWS] {
-    let mut sums = [[S::u32s::splat(simd, 0); 2]; ROWS];
+    sums: &mut [Sums<S>; ROWS],
+) {
+    let (width, vectors) = (S::u8s::LEN, TILE / S::u8s::LEN);
     let mut done = 0;
     while done < codes.len() {
         let end = (done + run).min(codes.len());
-        let mut bytes = [S::u8s::splat(simd, 0); ROWS];
+        let mut bytes = [[S::u8s::splat(simd, 0); MOST_VECTORS]; ROWS];
         for (tables, code) in tables[done..end].iter().zip(&codes[done..end]) {
-            let code = S::u8s::from_slice(simd, &code[start..start + S::u8s::LEN]);
-            for row in 0..ROWS {
-                let table = S::u8s::block_splat(SimdBase::from_slice(simd, &tables[row]));
-                bytes[row] += table.swizzle_dyn_within_blocks(code);
+            for vector in 0..vectors {
+                let code = S::u8s::from_slice(simd, &code[vector * width..][..width]);
+                for row in 0..ROWS {
+                    bytes[row][vector] += tables[row].swizzle_dyn_within_blocks(code);
+                }
             }
         }
-        for row in 0..ROWS {
-            let words: S::u32s = bytes[row].bitcast();
-            sums[row][0] += words & 0x00ff_00ff;
-            sums[row][1] += (words >> 8) & 0x00ff_00ff;
+        if done == 0 {
+            widen::<S, false>(&bytes, sums);
+        } else {
+            widen::<S, true>(&bytes, sums);
         }
         done = end;
     }
-    sums
 }
 
-/// The sums of [`product`] as shares, in the order of their columns.
+/// Adds `bytes` to `sums`, or sets `sums` to them.
 #[inline(always)]
-fn widen<S: Simd>([even, odd]: [S::u32s; 2], weight: i32) -> [S::i32s; 4] {
-    [
-        (even & 0xffff).bitcast::<S::i32s>() * weight,
-        (odd & 0xffff).bitcast::<S::i32s>() * weight,
-        (even >> 16).bitcast::<S::i32s>() * weight,
-        (odd >> 16).bitcast::<S::i32s>() * weight,
-    ]
-}
-
-/// A bit for each column whose term is large enough. Without `gaps`, no gap is.
-#[inline(always)]
-fn large_terms<S: Simd>(
-    simd: S,
-    others: &Pivot,
-    (row, column): (usize, usize),
-    between: &[[S::i32s; 4]; 2],
-    needs: Needs,
-    gaps: bool,
-) -> u64 {
-    let lanes = S::i32s::LEN;
-    let mut terms = between[0];
-    for (quarter, term) in terms.iter_mut().enumerate() {
-        *term = (*term - between[1][quarter]).abs();
-        if gaps {
-            let shifts =
-                S::i32s::from_slice(simd, &others.shifts[column + quarter * lanes..][..lanes]);
-            *term = term.max((shifts - others.shifts[row]).abs());
+fn widen<S: Simd, const ADD: bool>(
+    bytes: &[[S::u8s; MOST_VECTORS]; ROWS],
+    sums: &mut [Sums<S>; ROWS],
+) {
+    for (bytes, sums) in bytes.iter().zip(sums) {
+        for vector in 0..TILE / S::u8s::LEN {
+            let words: S::u32s = bytes[vector].bitcast();
+            let (even, odd) = (words & 0x00ff_00ff, (words >> 8) & 0x00ff_00ff);
+            let [old_even, old_odd] = sums[vector];
+            sums[vector] = if ADD { [old_even + even, old_odd + odd] } else { [even, odd] };
         }
     }
-    let mut passed = 0;
-    if terms[0].max(terms[1]).max(terms[2].max(terms[3])).simd_ge(needs.term).any_true() {
-        for (quarter, term) in terms.iter().enumerate() {
-            passed |= term.simd_ge(needs.term).to_bitmask() << (quarter * lanes);
-        }
+}
+
+/// How often, in each class, the pivot lies between one row and each column of a tile.
+struct Between<'a, S: Simd> {
+    sums: [&'a Sums<S>; 2],
+    weights: [i32; 2],
+}
+
+impl<S: Simd> Between<'_, S> {
+    /// The shares of one class for the `part`-th vector of 32-bit columns.
+    #[inline(always)]
+    fn shares(&self, class: usize, part: usize) -> S::i32s {
+        let halves = self.sums[class][part / 4][part % 2];
+        let counts = if part % 4 < 2 { halves & 0xffff } else { halves >> 16 };
+        counts.bitcast::<S::i32s>() * self.weights[class]
     }
-    passed
+
+    /// Whether the classes differ by `term` or more in any column.
+    #[inline(always)]
+    fn any_differs(&self, simd: S, term: i32) -> bool {
+        let mut largest = S::i32s::splat(simd, 0);
+        for part in 0..TILE / S::i32s::LEN {
+            largest = largest.max((self.shares(0, part) - self.shares(1, part)).abs());
+        }
+        largest.simd_ge(term).any_true()
+    }
+
+    /// A bit for each column that passes all bounds.
+    #[inline(always)]
+    fn examine(&self, simd: S, row: Below, columns: &[[i32; TILE]; 2], needs: Needs) -> u64 {
+        let (lanes, mut passed) = (S::i32s::LEN, 0);
+        for part in 0..TILE / lanes {
+            let first = S::i32s::from_slice(simd, &columns[0][part * lanes..][..lanes]);
+            let second = S::i32s::from_slice(simd, &columns[1][part * lanes..][..lanes]);
+            let between = [self.shares(0, part), self.shares(1, part)];
+            let met = needs.met_by::<S>([first - row[0], second - row[1]], between);
+            passed |= met.to_bitmask() << (part * lanes);
+        }
+        passed
+    }
 }
 
-/// One row with some of the columns from `column` on.
-struct Places<'a> {
-    row: usize,
-    column: usize,
-    /// A bit for each column.
-    passed: u64,
-    between: &'a [[i32; TILE]; 2],
-}
-
+/// Scores the pivot with a row and each column of a tile that has a bit in `passed`.
 #[simd]
 #[inline(never)]
 fn decide<S: Simd>(
     simd: S,
     search: &Search,
     (pivot, others): (u32, &Pivot),
-    Places { row, column, mut passed, between }: Places,
+    (row, tile, mut passed): (usize, usize, u64),
     best: &mut Best,
 ) {
-    let needs = Needs::new(best.floor().score, search.planes.one());
     while passed != 0 {
-        let lane = passed.trailing_zeros() as usize;
+        let column = tile * TILE + passed.trailing_zeros() as usize;
         passed &= passed - 1;
-        let (column, between) = (column + lane, [between[0][lane], between[1][lane]]);
-        if row < column
-            && column < others.genes.len()
-            && needs.met_by(others.below[row], others.below[column], between)
-        {
+        if row < column && column < others.genes.len() {
             let (a, c) = (others.genes[row], others.genes[column]);
             let (low, high) = (a.min(c), a.max(c));
             let genes = [low.min(pivot), pivot.clamp(low, high), high.max(pivot)];

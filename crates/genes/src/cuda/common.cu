@@ -33,7 +33,7 @@ struct Launch {
   int4* standings;
   u32* order;
   int4* extents;
-  uint2* sides;
+  uint4* sides;
   u32* ties;
   u64 capacity;
   Found floor;

@@ -15,9 +15,12 @@ __device__ inline int tile_count(const Launch& launch) { return (launch.genes + 
 // The start of this block's pivot in an array with an element for each place.
 __device__ inline u64 first_place(const Launch& launch) { return (u64)blockIdx.y * tile_count(launch) * TILE; }
 
-// Where the word of a place's sides lies. A warp reads one chunk of eight places in one piece.
-__device__ inline u64 side_index(int place, int chunk, int word) {
-  return ((u64)(place / 8) * CHUNKS + chunk) * 32 + place % 8 * 4 + word;
+// The sides lie as the tensor cores take them. For 16 places and one chunk, the element 4 g + word
+// holds that word of the places g and g + 8: both words for below, then both for above.
+__device__ inline u64 side_index(u32 place, int chunk) { return (u64)(place / 16) * (CHUNKS * 32) + chunk * 32; }
+
+__device__ inline uint4* sides_of_pivot(const Launch& launch) {
+  return launch.sides + first_place(launch) / 16 * (CHUNKS * 32);
 }
 
 // The ranges over a tile; see Extent in search/bounds.rs.
@@ -122,13 +125,15 @@ extern "C" __global__ void gather(const Launch launch) {
   const int place = blockIdx.x * blockDim.x + threadIdx.x;
   if (place >= launch.genes - 1) return;
   const u32 gene = launch.order[first_place(launch) + place];
-  uint2* const sides = launch.sides + first_place(launch) * CHUNKS * 4;
+  uint4* const sides = sides_of_pivot(launch) + place % 8 * 4;
   for (int block = 0; block < BLOCKS; block++) {
     const Comparison comparison = compare(launch, gene, launch.pivots[blockIdx.y], block);
 #pragma unroll
     for (int i = 0; i < 4; i++) {
       const int word = block * 4 + i, slot = word < WORDS1 ? word : word - WORDS1 + CHUNKS1 * 4;
-      if (word < WORDS) sides[side_index(place, slot / 4, slot % 4)] = {comparison.below[i], comparison.above[i]};
+      if (word >= WORDS) break;
+      u32* const element = (u32*)(sides + side_index(place, slot / 4) + slot % 4) + place / 8 % 2;
+      element[0] = comparison.below[i], element[2] = comparison.above[i];
     }
   }
 }

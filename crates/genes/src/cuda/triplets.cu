@@ -23,41 +23,45 @@ struct Counts {
 };
 
 #if TENSOR
-__device__ inline void and_popcount(int (&sums)[4], uint2 upper, uint2 lower, u32 first, u32 second) {
+__device__ inline void and_popcount(int (&sums)[4], uint4 rows, u32 first, u32 second) {
   asm("mma.sync.aligned.m16n8k256.row.col.s32.b1.b1.s32.and.popc "
       "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
       : "+r"(sums[0]), "+r"(sums[1]), "+r"(sums[2]), "+r"(sums[3])
-      : "r"(upper.x), "r"(lower.x), "r"(upper.y), "r"(lower.y), "r"(first), "r"(second));
+      : "r"(rows.x), "r"(rows.y), "r"(rows.z), "r"(rows.w), "r"(first), "r"(second));
 }
 #endif
 
-// The counts of the fragments that start at `rows` and `columns`, which point to the sides of a
-// multiple of 8 places. Without TIES, `opposite` is left out.
+// The words for below and for above of the first place in an element of the sides, or of the second.
+__device__ inline uint2 one_place(uint4 sides, bool second) {
+  return second ? uint2{sides.y, sides.w} : uint2{sides.x, sides.z};
+}
+
+// The counts of consecutive fragments. `rows` and `columns` each point to the sides of 16 places, and
+// `later` takes the last 8 of those columns. Without TIES, `opposite` is left out.
 template <bool TIES, int CLASS, int FRAGMENTS>
-__device__ inline Counts<FRAGMENTS> multiply(const uint2* rows, const uint2* columns) {
+__device__ inline Counts<FRAGMENTS> multiply(const uint4* rows, const uint4* columns, bool later) {
   constexpr int FIRST = CLASS ? CHUNKS1 : 0;
-  const int lane = threadIdx.x % 32;
+  const u32 lane = threadIdx.x % 32;
   Counts<FRAGMENTS> counts;
 #if TENSOR
 #pragma unroll 2
   for (int chunk = FIRST; chunk < (CLASS ? CHUNKS : CHUNKS1); chunk++) {
-    const uint2 column = __ldg(columns + lane + side_index(0, chunk, 0));
+    const uint2 c = one_place(__ldg(columns + lane + side_index(0, chunk)), later);
 #pragma unroll
     for (int f = 0; f < FRAGMENTS; f++) {
-      const uint2 upper = __ldg(rows + lane + side_index(16 * f, chunk, 0));
-      const uint2 lower = __ldg(rows + lane + side_index(16 * f + 8, chunk, 0));
-      and_popcount(counts.same[f], upper, lower, column.x, column.y);
-      if (TIES) and_popcount(counts.opposite[f], upper, lower, column.y, column.x);
+      const uint4 a = __ldg(rows + lane + side_index(16 * f, chunk));
+      and_popcount(counts.same[f], a, c.x, c.y);
+      if (TIES) and_popcount(counts.opposite[f], a, c.y, c.x);
     }
   }
 #else
 #pragma unroll 2
   for (int word = 0; word < (CLASS ? WORDS2 : WORDS1); word++) {
-    const u64 start = side_index(0, FIRST + word / 4, word % 4);
+    const u64 start = side_index(0, FIRST + word / 4) + word % 4;
 #pragma unroll
     for (int i = 0; i < 4 * FRAGMENTS; i++) {
-      const uint2 a = __ldg(rows + lane / 4 * 4 + start + side_index(i / 2 * 8, 0, 0));
-      const uint2 c = __ldg(columns + lane % 4 * 8 + start + i % 2 * 4);
+      const uint2 a = one_place(__ldg(rows + lane / 4 * 4 + start + side_index(i / 4 * 16, 0)), i / 2 % 2);
+      const uint2 c = one_place(__ldg(columns + lane % 4 * 8 + start + i % 2 * 4), later);
       counts.same[i / 4][i % 4] += __popc((a.x & c.x) | (a.y & c.y));
       if (TIES) counts.opposite[i / 4][i % 4] += __popc((a.x & c.y) | (a.y & c.x));
     }
@@ -88,9 +92,15 @@ struct Needs {
 
 // One pivot's arrays.
 struct Pivot {
-  const uint2* sides;
+  const uint4* sides;
   const int4* standings;
 };
+
+// Left to itself, the compiler regroups the sums of `screen` into half as many instructions again.
+__device__ inline int multiply_add(int a, int b, int c) {
+  asm("mad.lo.s32 %0, %1, %2, %0;" : "+r"(c) : "r"(a), "r"(b));
+  return c;
+}
 
 // A bit for each fragment of a tile that holds a large enough difference of `between`, for a term
 // of at least 1.
@@ -105,13 +115,13 @@ __device__ inline u32 screen(const Launch& launch, Pivot pivot, int row, int col
     const int2 untied = TIES ? __ldg((const int2*)(pivot.standings + row + lane / 4 + 8 * i) + 1) : int2{};
     row_bias[i] = term - 1 + untied.x - untied.y;
   }
-  const uint2* const rows = pivot.sides + side_index(row, 0, 0);
+  const uint4* const rows = pivot.sides + side_index(row, 0);
   u32 fragments = 0;
 #pragma unroll STEP_UNROLL
   for (int step = 0; step < TILE_STEPS; step++) {
-    const uint2* const columns = pivot.sides + side_index(column, 0, 0) + side_index(8 * step, 0, 0);
-    const auto first = multiply<TIES, 0, TILE_FRAGMENTS>(rows, columns);
-    const auto second = multiply<TIES, 1, TILE_FRAGMENTS>(rows, columns);
+    const uint4* const columns = pivot.sides + side_index(column, 0) + side_index(8 * step, 0);
+    const auto first = multiply<TIES, 0, TILE_FRAGMENTS>(rows, columns, step % 2);
+    const auto second = multiply<TIES, 1, TILE_FRAGMENTS>(rows, columns, step % 2);
     int column_bias[2];
 #pragma unroll
     for (int i = 0; i < 2; i++) {
@@ -127,7 +137,7 @@ __device__ inline u32 screen(const Launch& launch, Pivot pivot, int row, int col
         const int count1 = TIES ? first.opposite[f][i] - 2 * first.same[f][i] : first.same[f][i];
         const int count2 = TIES ? second.opposite[f][i] - 2 * second.same[f][i] : second.same[f][i];
         const int bias = row_bias[2 * f + i / 2] + column_bias[i % 2];
-        largest = max(largest, (u32)(count1 * weight1 + (count2 * weight2 + bias)));
+        largest = max(largest, (u32)multiply_add(count1, weight1, multiply_add(count2, weight2, bias)));
       }
       if (largest > 2u * (term - 1)) fragments |= 1u << (step * TILE_FRAGMENTS + f);
     }
@@ -145,8 +155,9 @@ __device__ inline int2 element(int row, int column, int i) {
 
 // A bit for each of this lane's elements of a fragment that passes all bounds.
 __device__ inline u32 examine(const Launch& launch, Pivot pivot, int row, int column, Needs needs) {
-  const uint2 *rows = pivot.sides + side_index(row, 0, 0), *columns = pivot.sides + side_index(column, 0, 0);
-  const auto first = multiply<true, 0, 1>(rows, columns), second = multiply<true, 1, 1>(rows, columns);
+  const uint4 *rows = pivot.sides + side_index(row, 0), *columns = pivot.sides + side_index(column, 0);
+  const auto first = multiply<true, 0, 1>(rows, columns, column & 8);
+  const auto second = multiply<true, 1, 1>(rows, columns, column & 8);
   const int third = share_of_one(launch) / 3;
   u32 passed = 0;
 #pragma unroll
@@ -228,7 +239,7 @@ extern "C" __global__ __launch_bounds__(32 * SCAN_WARPS, 512 / (32 * SCAN_WARPS)
   __shared__ int2 room[SCAN_WARPS][64];
   const int lane = threadIdx.x % 32, own_tile = blockIdx.x * SCAN_WARPS + threadIdx.x / 32;
   if (own_tile >= tile_count(launch) || overflowed(launch)) return;
-  const Pivot pivot = {launch.sides + first_place(launch) * CHUNKS * 4, launch.standings + first_place(launch)};
+  const Pivot pivot = {sides_of_pivot(launch), launch.standings + first_place(launch)};
   const Extent* const extents = extents_of_pivot(launch);
   const int score = launch.floor.score, row = own_tile * TILE;
   const Needs needs = {(score + 2) / 3, share_of_one(launch) - (score + 1) / 2};

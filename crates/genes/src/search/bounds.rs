@@ -12,6 +12,8 @@
 //!
 //! All shares here are in units of 1 / (6 n1 n2). `triplets.cu` has the same bounds.
 
+use fearless_simd::prelude::*;
+
 /// What a triplet needs to reach a score.
 #[derive(Clone, Copy)]
 pub(crate) struct Needs {
@@ -26,14 +28,15 @@ impl Needs {
         Self { term: score.div_ceil(3) as i32, overlap: one - score.div_ceil(2) as i32 }
     }
 
-    /// Whether a pivot may own a triplet with the genes `a` and `c` that reaches the score.
-    #[inline]
-    pub fn met_by(self, a: Below, c: Below, between: [i32; 2]) -> bool {
-        // In each class, f(a < b < c) - f(c < b < a), while `between` is their sum.
-        let lead = [a[0] - c[0], a[1] - c[1]];
+    /// For some pairs of genes, whether the pivot may own a triplet with them that reaches the score.
+    /// `lead` is the [`Below`] of one gene minus the other's, which is `f(a < b < c) - f(c < b < a)`,
+    /// and `between` is the sum of those two.
+    #[inline(always)]
+    pub fn met_by<S: Simd>(self, lead: [S::i32s; 2], between: [S::i32s; 2]) -> S::mask32s {
         let term = (lead[0] - lead[1]).abs().max((between[0] - between[1]).abs());
-        let common = |sign: i32| (between[0] + sign * lead[0]).min(between[1] + sign * lead[1]);
-        term >= self.term && common(1) + common(-1) <= 2 * self.overlap
+        let rising = (between[0] + lead[0]).min(between[1] + lead[1]);
+        let falling = (between[0] - lead[0]).min(between[1] - lead[1]);
+        term.simd_ge(self.term) & (rising + falling).simd_le(2 * self.overlap)
     }
 
     /// Whether that may be so for any gene of `rows` with any of `columns`.

@@ -34,6 +34,15 @@ impl Call {
         call
     }
 
+    /// Of two classes, the positive votes minus the negative. Of more, the `votes` of the first class
+    /// with the highest margin.
+    pub fn leading_votes(&self) -> i32 {
+        let higher = |best: usize, other: usize| {
+            if self.margins[other] > self.margins[best] { other } else { best }
+        };
+        self.votes[(0..self.votes.len()).fold(0, higher)]
+    }
+
     /// The margin for a class; that of the negative class is minus the positive one's.
     pub(super) fn support(&self, class: usize) -> f64 {
         self.margins.get(class).copied().unwrap_or(-self.margins[0])

@@ -1,0 +1,233 @@
+//! What is known of each sample, joined to the matrix by name.
+
+use std::collections::{HashMap, HashSet};
+
+use finecomb_core::{Error, Observer, Result};
+use finecomb_genes::Labels;
+
+use super::sheet::{Sheet, is_blank};
+use super::{Matrix, cls, geo};
+use crate::{Array, Input, TableOptions, list_names, quote};
+
+/// Columns about the samples, with a row for each sample of a matrix, in its order.
+pub struct SampleTable {
+    sheet: Sheet,
+    /// What the matrix's own file says, when `sheet` is from another.
+    fallback: Sheet,
+    samples: Vec<String>,
+}
+
+impl SampleTable {
+    /// What the file of the matrix itself says.
+    pub fn within(matrix: &Matrix) -> Self {
+        let samples = matrix.expression.sample_names().to_vec();
+        Self { sheet: matrix.notes.clone(), fallback: Sheet::default(), samples }
+    }
+
+    /// Reads a table, a CLS file, a GEO series matrix or an npy array. A sample that it lacks is an
+    /// error, unless `may_lack` allows that.
+    pub fn read(
+        input: Input,
+        matrix: &Matrix,
+        may_lack: bool,
+        observer: &dyn Observer,
+    ) -> Result<Self> {
+        let samples = matrix.expression.sample_names();
+        let mut sheet = Sheet::new(input.name());
+        if Array::is_in(&input) {
+            let array = Array::new(input)?;
+            let numbers = |_| Result::<_>::Ok(array.floats()?.iter().map(f64::to_string).collect());
+            sheet.push("class", array.texts().or_else(numbers)?);
+        } else {
+            let text = input.text();
+            sheet = if cls::is_in(&input, &text) {
+                cls::read(&input, &text, observer)?
+            } else if geo::is_in(&text) {
+                join(geo::read_samples(input.name(), &text)?, matrix, may_lack, observer)?
+            } else {
+                let table = Sheet::read(&input, &TableOptions::new(), observer)?;
+                join(table, matrix, may_lack, observer)?
+            };
+        }
+        if sheet.rows() != samples.len() {
+            let (labels, samples) = (sheet.rows(), samples.len());
+            let hint = if labels == matrix.expression.gene_names().len() { TRANSPOSED } else { "" };
+            return Err(
+                sheet.error(format_args!("it has {labels} labels for {samples} samples{hint}"))
+            );
+        }
+        Ok(Self { sheet, fallback: matrix.notes.clone(), samples: samples.to_vec() })
+    }
+
+    /// The cells of a column; empty where there is no value.
+    pub fn column(&self, key: &str) -> Result<Vec<String>> {
+        let is_elsewhere = self.sheet.find(key).is_none() && self.fallback.find(key).is_some();
+        let sheet = if is_elsewhere { &self.fallback } else { &self.sheet };
+        if sheet.columns.is_empty() {
+            return Err(self.no_labels());
+        }
+        let cells = sheet.columns[sheet.column(key)?].iter();
+        Ok(cells.map(|cell| if is_blank(cell) { String::new() } else { cell.clone() }).collect())
+    }
+
+    /// The labels in the column `key` or, without one, in the only column beside `besides`.
+    /// Spellings that differ in letter case alone are one class.
+    pub fn labels(
+        &self,
+        key: Option<&str>,
+        besides: Option<&str>,
+        observer: &dyn Observer,
+    ) -> Result<Labels> {
+        let source = &self.sheet.source;
+        let mut cells = self.column(key.map_or_else(|| self.only_column(besides), Ok)?)?;
+        let (mut spellings, mut respelled) = (HashMap::new(), Vec::new());
+        for cell in &mut cells {
+            let first = spellings.entry(cell.to_lowercase()).or_insert_with(|| cell.clone());
+            if cell != first && !respelled.contains(cell) {
+                observer.note(&format!("{source}: {} is read as {}", quote(cell), quote(first)));
+                respelled.push(cell.clone());
+            }
+            cell.clone_from(first);
+        }
+        let unlabelled: Vec<_> =
+            self.samples.iter().zip(&cells).filter(|(_, cell)| cell.is_empty()).collect();
+        if !unlabelled.is_empty() {
+            let names = list_names(unlabelled.iter().map(|(sample, _)| sample));
+            observer.warning(&format!("{source}: samples without a label are left out: {names}"));
+        }
+        Ok(Labels::new(&cells))
+    }
+
+    fn only_column(&self, besides: Option<&str>) -> Result<&str> {
+        let excluded = besides.and_then(|name| self.sheet.find(name));
+        let names =
+            self.sheet.names.iter().enumerate().filter(|&(column, _)| Some(column) != excluded);
+        match &names.map(|(_, name)| name).collect::<Vec<_>>()[..] {
+            [] => Err(self.no_labels()),
+            [name] => Ok(name),
+            names => Err(self.sheet.error(format_args!(
+                "say with --label which column holds the classes: {}",
+                list_names(names)
+            ))),
+        }
+    }
+
+    fn no_labels(&self) -> Error {
+        let source = &self.sheet.source;
+        Error::Usage(format!(
+            "{source} holds no labels; give a table of samples and classes with --labels"
+        ))
+    }
+}
+
+const TRANSPOSED: &str = "; if the matrix has samples in rows, pass --samples-in-rows";
+
+/// A sample's name without what tools do to it: the folder and extension that featureCounts keeps,
+/// the punctuation that R replaces and its `X` before a digit, and letter case.
+fn plain_name(name: &str) -> String {
+    let file = [".bam", ".sam", ".cram"].iter().find_map(|extension| name.strip_suffix(extension));
+    let name = file.and_then(|path| path.rsplit(['/', '\\']).next()).unwrap_or(name);
+    let number =
+        name.strip_prefix('X').filter(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
+    number.unwrap_or(name).to_lowercase().replace(|c: char| !c.is_alphanumeric(), ".")
+}
+
+/// The rows of `sheet` in the order of the matrix's samples, without the column of their names.
+fn join(
+    mut sheet: Sheet,
+    matrix: &Matrix,
+    may_lack: bool,
+    observer: &dyn Observer,
+) -> Result<Sheet> {
+    let samples = matrix.expression.sample_names();
+    if sheet.columns.len() > 2 {
+        sheet.drop_row_numbers();
+    }
+    if sheet.columns.len() == 1 || !matrix.named {
+        return Ok(by_position(sheet, samples.len(), observer));
+    }
+    let mut by_name = HashMap::new();
+    let mut by_plain_name = HashMap::<_, Vec<_>>::new();
+    for (sample, name) in samples.iter().enumerate() {
+        by_plain_name.entry(plain_name(name)).or_default().push(sample);
+        if by_name.insert(name.as_str(), sample).is_some() {
+            return Err(matrix.notes.error(format_args!(
+                "several samples are named {}, so labels cannot be joined to them; rename them",
+                quote(name)
+            )));
+        }
+    }
+    let sample_of = |name: &str| {
+        let alike = || by_plain_name.get(&plain_name(name)).filter(|alike| alike.len() == 1);
+        by_name.get(name).or_else(|| alike()?.first()).copied()
+    };
+    let Some(keys) = sheet.take_key(|name| sample_of(name).is_some()) else {
+        let genes: HashSet<_> = matrix.expression.gene_names().iter().collect();
+        let first = sheet.columns.first().map_or(&[][..], Vec::as_slice);
+        let hint = if first.iter().any(|name| genes.contains(name)) { TRANSPOSED } else { "" };
+        let (ours, theirs) = (list_names(first), list_names(samples));
+        return Err(sheet.error(format_args!(
+            "no sample name matches: it has {ours}, and the matrix has {theirs}{hint}"
+        )));
+    };
+    let (mut row_of, mut extra) = (vec![None; samples.len()], Vec::new());
+    for (row, key) in keys.iter().enumerate() {
+        let Some(sample) = sample_of(key) else {
+            extra.push(key);
+            continue;
+        };
+        let first = *row_of[sample].get_or_insert(row);
+        if sheet.columns.iter().any(|cells| cells[first] != cells[row]) {
+            return Err(sheet
+                .error(format_args!("the sample {} has rows that differ; keep one", quote(key))));
+        }
+    }
+    let lacking: Vec<_> = samples
+        .iter()
+        .zip(&row_of)
+        .filter(|(_, row)| row.is_none())
+        .map(|(name, _)| name)
+        .collect();
+    let extra =
+        (!extra.is_empty()).then(|| format!("the matrix has no sample {}", list_names(extra)));
+    if !lacking.is_empty() && !may_lack {
+        return Err(sheet.error(format_args!(
+            "there is no row for the matrix's {}{}; correct the names, or pass --skip-unlabelled",
+            list_names(lacking),
+            extra.map(|extra| format!(", and {extra}")).unwrap_or_default()
+        )));
+    }
+    extra.into_iter().for_each(|extra| observer.warning(&format!("{}: {extra}", sheet.source)));
+    if let Some((name, row)) = samples
+        .iter()
+        .zip(&row_of)
+        .find_map(|(name, &row)| Some((name, row.filter(|&row| keys[row] != *name)?)))
+    {
+        let (key, name) = (quote(&keys[row]), quote(name));
+        observer
+            .note(&format!("{}: names are matched loosely, such as {key} to {name}", sheet.source));
+    }
+    for cells in &mut sheet.columns {
+        *cells = row_of
+            .iter()
+            .map(|row| row.map(|row| cells[row].clone()).unwrap_or_default())
+            .collect();
+    }
+    Ok(sheet)
+}
+
+/// A sheet whose rows are taken to be the samples in their order.
+fn by_position(mut sheet: Sheet, samples: usize, observer: &dyn Observer) -> Sheet {
+    observer
+        .note(&format!("{}: without sample names to join by, labels go by position", sheet.source));
+    let recurs = sheet.names.iter().zip(&sheet.columns).any(|(name, cells)| cells.contains(name));
+    if recurs && sheet.rows() + 1 == samples {
+        sheet.demote_header();
+    }
+    // A column that differs in every row names the samples, and is no label.
+    let is_key = |cells: &Vec<String>| cells.iter().collect::<HashSet<_>>().len() == cells.len();
+    if sheet.columns.len() > 1 && is_key(&sheet.columns[0]) {
+        sheet.remove(0);
+    }
+    sheet
+}

@@ -138,6 +138,7 @@ def transcriptome(options: argparse.Namespace) -> None:
     measure("Golub, 7,129 x 72", public(options, "Golub"), **where)
     measure("Pickrell, 52,580 x 69", public(options, "Pickrell"), **where)
     measure("noise, 5,000 x 1,000", noise(5000, 1000), **where)
+    measure("noise, 5,000 x 10", noise(5000, 10), **where)
 
 
 def memory(options: argparse.Namespace) -> None:

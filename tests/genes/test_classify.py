@@ -10,7 +10,7 @@ import pytest
 from scipy.stats import binomtest
 from sklearn.metrics import roc_auc_score
 
-from finecomb import genes
+from finecomb import FinecombWarning, genes
 
 RULES = ["pairs", "triplets"]
 EXAMPLE = Path(__file__).parents[2] / "examples" / "genes"
@@ -188,6 +188,8 @@ def test_more_classes_go_one_against_the_rest(command, tmp_path):
         "votes_c",
     ]
     assert [row["call"] for row in rows] == y.tolist()
+    with pytest.warns(FinecombWarning, match="spelling: 'd'"):
+        genes.train(X, [*y[:-1], "d"], k=1)
     against_rest = genes.train(X, y, k=1, classes=["b"]).predict(X, y).performance
     assert against_rest.confusion.tolist() == [[10, 0, 0], [0, 20, 0]]
 

@@ -5,7 +5,7 @@ import sys
 
 import numpy as np
 import pytest
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, permutation_test_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -57,6 +57,11 @@ def test_an_undecided_sample_scores_0_and_gets_the_first_class(study, make):
     assert fitted.predict(X[:1] * 0).tolist() == ["ill"]
     votes = fitted.model_.predict(X).votes
     np.testing.assert_array_equal(fitted.decision_function(X.iloc[:, ::-1]), votes)
+
+
+def test_labels_go_by_position_so_that_scikit_learn_can_shuffle_them(study):
+    score, shuffled, _ = permutation_test_score(genes.PairClassifier(1), *study, n_permutations=5)
+    assert score == 1 and shuffled.mean() < 0.7
 
 
 def test_the_columns_of_several_classes_follow_classes_():

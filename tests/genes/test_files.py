@@ -54,8 +54,10 @@ MATRICES = {
     "R's write.table": lambda table: table.to_csv(quoting=2, sep=" ", index_label=False),
     "pandas with row numbers": lambda table: table.rename_axis("gene").reset_index().to_csv(),
     "columns of text": lambda table: tsv(with_columns(table, symbol="x").assign(kind="coding")),
+    "the names last": lambda table: table.assign(gene=table.index).to_csv(index=False),
     "featureCounts": feature_counts,
     "GCT": gct,
+    "GCT from an old Mac": lambda table: gct(table).replace("\n", "\r"),
 }
 
 
@@ -139,7 +141,9 @@ def test_sample_names_that_do_not_match_are_listed(study, files, search):
 
 
 def test_one_of_several_columns_must_be_chosen(study, files, plain, search):
-    table = study[1].to_frame().assign(batch="b1").to_csv()
+    table = study[1].to_frame().assign(batch="b1", barcode=range(50, 80))
+    assert search(*files, labels_csv=table.to_csv()).stdout == plain
+    table = table.assign(batch=["b1", "b2", "b3"] * 10).to_csv()
     assert "'state', 'batch'" in search(*files, labels_csv=table, status=1).stderr
     assert search(*files, "--label", "State").stdout == plain
     assert "--labels" in search("matrix.csv", status=2).stderr
@@ -167,7 +171,7 @@ def test_a_geo_series_matrix_holds_values_and_labels(study, plain, search, tmp_p
     (tmp_path / "geo.txt.gz").write_bytes(gzip.compress(series_matrix(X, y).encode()))
     label = ("--label", "disease state")
     assert search("geo.txt.gz", *label).stdout == plain
-    assert "'disease state', 'age'" in search("geo.txt.gz", status=1).stderr
+    assert "'disease state', 'age'" in search("geo.txt.gz", "--label", "sex", status=1).stderr
     assert (
         "RNA-seq" in search("empty.txt", *label, empty_txt=series_matrix(X[[]], y), status=1).stderr
     )
@@ -204,6 +208,14 @@ def test_npy_numbers_its_genes_and_takes_labels_by_position(study, plain, search
     np.save(tmp_path / "m.npy", study[0].to_numpy().T)
     rows = search("m.npy", "--labels", "labels.csv").stdout.splitlines()[1:]
     assert rows == plain.replace("g", "").splitlines()[1:]
+    numbered = study[1].reset_index(drop=True)[::-1].to_csv(index_label="sample")
+    assert search("m.npy", "--labels", "y.csv", y_csv=numbered).stdout.splitlines()[1:] == rows
+
+
+def test_a_matrix_without_a_header_draws_a_warning(study, search):
+    X, y = study
+    texts = {"m_csv": X.T.to_csv(header=False), "y_csv": y.to_csv(index=False)}
+    assert "the numbers in the row 'g0'" in search("m.csv", "--labels", "y.csv", **texts).stderr
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,12 @@
 
 use std::collections::HashMap;
 
-use finecomb_core::{Error, Result};
+use finecomb_core::{Error, Result, ensure_memory};
 
 use crate::listed;
+
+/// The genes that are transposed together, so that each cache line is read once.
+const TURNED_TOGETHER: usize = 16;
 
 /// The value of each gene in each sample. NaN stands for a missing value.
 ///
@@ -29,9 +32,15 @@ impl Expression {
     /// A matrix whose `values` hold one sample after another.
     pub fn from_samples(values: &[f64], genes: Vec<String>, samples: Vec<String>) -> Result<Self> {
         check_shape(values, &genes, &samples)?;
-        let mut by_gene = Vec::with_capacity(values.len());
-        for gene in 0..genes.len() {
-            by_gene.extend(values[gene..].iter().step_by(genes.len()));
+        ensure_memory(size_of_val(values) as u64, "the matrix", "use fewer genes or samples")?;
+        let mut by_gene = vec![0.0; values.len()];
+        for (batch, rows) in by_gene.chunks_mut(TURNED_TOGETHER * samples.len()).enumerate() {
+            for (sample, values) in values.chunks(genes.len()).enumerate() {
+                let cells = rows[sample..].iter_mut().step_by(samples.len());
+                cells
+                    .zip(&values[batch * TURNED_TOGETHER..])
+                    .for_each(|(cell, &value)| *cell = value);
+            }
         }
         Self::new(by_gene, genes, samples)
     }

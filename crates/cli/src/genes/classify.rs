@@ -65,6 +65,14 @@ impl Predict {
         let performance = (self.data.has_labels() || outputs.summary.is_some())
             .then(|| prediction.performance(&data.labels(None, console)?))
             .transpose()?;
+        let measured =
+            performance.iter().flat_map(|measures| measures.confusion.concat()).sum::<usize>();
+        if performance.is_some() && measured < prediction.calls.len() {
+            let samples = prediction.calls.len();
+            console.warning(&format!(
+                "only {measured} of {samples} samples are labelled with a class of the model"
+            ));
+        }
         let rules = summary::table(&RuleTable::new(&model).frame(Some(&prediction)));
         let assessment =
             performance.as_ref().map(|performance| (performance, model.classes(), None));

@@ -12,6 +12,8 @@ use finecomb_io::{Input, quote};
 use crate::console::Console;
 use crate::flags::TableFlags;
 
+const MOST_CLASSES_SHOWN: usize = 40;
+
 #[derive(Args)]
 pub struct DataFlags {
     /// Genes in rows and samples in columns: CSV, TSV, GCT, a GEO series matrix, h5ad or npy
@@ -98,11 +100,17 @@ impl Data<'_> {
     /// Like [`labels`](Self::labels), and tells the user which classes are compared.
     pub fn training_labels(&self, besides: Option<&str>, console: &Console) -> Result<Labels> {
         let labels = self.labels(besides, console)?;
-        if let ([positive, negative], [first, second]) = (labels.classes(), &labels.sizes()[..]) {
-            let (genes, positive, negative) =
-                (self.expression.gene_names().len(), quote(positive), quote(negative));
+        let sizes = labels.classes().iter().zip(labels.sizes());
+        let mut classes: Vec<_> =
+            sizes.map(|(class, size)| format!("{size} samples of {}", quote(class))).collect();
+        if let [positive, _] = &mut classes[..] {
+            *positive += " (the positive class)";
+        }
+        if (2..=MOST_CLASSES_SHOWN).contains(&classes.len()) {
             console.note(&format!(
-                "{genes} genes; {first} samples of {positive}, the positive class, against {second} of {negative}"
+                "{} genes; {}",
+                self.expression.gene_names().len(),
+                classes.join(", ")
             ));
         }
         Ok(labels)

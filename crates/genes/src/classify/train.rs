@@ -88,6 +88,14 @@ impl<'a> Trainer<'a> {
         }
         let searches = models.saturating_mul(contrast_count(labels.classes().len()));
         let study = Study::new((data, labels), options.kind, &options.candidates, searches, run)?;
+        let sizes = labels.classes().iter().zip(labels.sizes());
+        let lone: Vec<_> = sizes.filter(|&(_, size)| size == 1).map(|(class, _)| class).collect();
+        if labels.classes().len() > 2 && !lone.is_empty() {
+            study.context.warn(&format!(
+                "these classes have one sample; check their spelling: {}",
+                listed(&lone)
+            ));
+        }
         match &study.repeated_names()[..] {
             [] => Ok(Self { study, options }),
             repeated => Err(Error::Data(format!(

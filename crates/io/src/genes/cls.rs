@@ -13,7 +13,7 @@ pub(super) fn is_in(input: &Input, text: &str) -> bool {
 
 /// A sheet with the one column `class`.
 pub(super) fn read(input: &Input, text: &str, observer: &dyn Observer) -> Result<Sheet> {
-    let mut lines = text.split(['\n', '\r']).filter(|line| words(line).next().is_some());
+    let mut lines = text.lines().filter(|line| words(line).next().is_some());
     let sizes: Option<Vec<usize>> =
         lines.next().and_then(|line| words(line).map(|word| word.parse().ok()).collect());
     let (Some(&[samples, classes, _]), Some(names)) = (sizes.as_deref(), lines.next()) else {

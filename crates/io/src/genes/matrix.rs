@@ -3,9 +3,9 @@
 use finecomb_core::{Observer, Result};
 use finecomb_genes::Expression;
 
-use super::sheet::{Sheet, are_row_numbers};
+use super::sheet::{Sheet, all_differ, are_row_numbers, text_of};
 use super::{gct, geo, h5ad};
-use crate::{Array, Input, Rows, Table, TableOptions, is_missing, list_names};
+use crate::{Array, Decimal, Input, Rows, Table, TableOptions, is_missing, list_names, quote};
 
 /// The columns that featureCounts writes between the gene and the samples.
 const FEATURE_COUNTS: [&str; 5] = ["Chr", "Start", "End", "Strand", "Length"];
@@ -53,7 +53,7 @@ impl Matrix {
             transposed = true;
             h5ad::read(input, gene_column, &mut notes)?
         } else {
-            let text = input.text();
+            let text = text_of(&input);
             if gct::is_in(&text) {
                 gct::read(&text, options, &mut notes, observer)?
             } else if geo::is_in(&text) {
@@ -105,19 +105,31 @@ fn from_table(table: &Table, gene_column: Option<&str>, observer: &dyn Observer)
                 if row.is_number(column) { -1 } else { i32::from(!is_missing(row.text(column))) };
         }
     }
-    let is_text = |column: usize| wordiness.get(column).is_some_and(|&count| count > 0);
+    let is_text = |column: usize| wordiness[column] > 0;
     let header = table.names();
-    let first = usize::from(header[0].is_empty() && is_text(1) && are_row_numbers(&firsts));
-    let names = gene_column.map_or(Ok(first), |name| table.column(name))?;
+    // A first column of numbers names the genes, unless it cannot and a column of text can.
+    let is_index = header[0].is_empty() && are_row_numbers(&firsts);
+    let is_sample = wordiness[0] < 0
+        && !(all_differ(&firsts) && firsts.iter().all(|id| id.parse::<u64>().is_ok()));
+    let text = (1..table.width()).find(|&column| is_text(column)).filter(|_| is_index || is_sample);
+    let names = gene_column.map_or(Ok(text.unwrap_or(0)), |name| table.column(name))?;
     let is_position =
         |name: &String| FEATURE_COUNTS.iter().any(|known| known.eq_ignore_ascii_case(name));
     let counted = header.iter().filter(|name| is_position(name)).count() == FEATURE_COUNTS.len();
-    let (others, samples): (Vec<_>, Vec<_>) = (first + 1..table.width())
+    let (others, samples): (Vec<_>, Vec<_>) = (usize::from(!is_sample)..table.width())
         .filter(|&column| column != names && (wordiness[column] != 0 || !header[column].is_empty()))
         .partition(|&column| is_text(column) || (counted && is_position(&header[column])));
     if !others.is_empty() {
         let others = list_names(others.iter().map(|&column| &header[column]));
         observer.note(&format!("{}: these columns are not samples: {others}", table.name()));
+    }
+    let is_number = |&column: &usize| Decimal::Point.parse(&header[column]).is_some();
+    if !header[names].is_empty() && samples.len() > 1 && samples.iter().all(is_number) {
+        let (source, corner) = (table.name(), quote(&header[names]));
+        observer.warning(&format!(
+            "{source}: the numbers in the row {corner} are read as the samples' names; if they are \
+             values, add a header above them"
+        ));
     }
     read_rows(table, table.rows(), names, &samples)
 }

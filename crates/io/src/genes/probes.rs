@@ -6,7 +6,7 @@ use finecomb_core::{Observer, Result};
 use finecomb_genes::Expression;
 
 use super::geo;
-use super::sheet::{Sheet, is_blank};
+use super::sheet::{Sheet, is_blank, text_of};
 use crate::{Input, Table, TableOptions, list_names};
 
 /// The usual names of an annotation's column of genes, the likeliest first.
@@ -24,7 +24,7 @@ pub fn merge_probes(
     column: Option<&str>,
     observer: &dyn Observer,
 ) -> Result<Expression> {
-    let (source, text) = (annotation.name(), annotation.text());
+    let (source, text) = (annotation.name(), text_of(annotation));
     let options = TableOptions::new().ragged().expect(column.into_iter().chain(GENE_COLUMNS));
     let (lines, first) = geo::section(&text, "platform").unwrap_or((&text, 1));
     let mut sheet =
@@ -37,6 +37,9 @@ pub fn merge_probes(
             list_names(data.gene_names())
         ))
     })?;
+    if sheet.columns.is_empty() {
+        return Err(sheet.error("it has no column of genes beside the probes"));
+    }
     let usual = || GENE_COLUMNS.iter().find_map(|name| sheet.find(name));
     let column = match column {
         Some(name) => sheet.column(name)?,

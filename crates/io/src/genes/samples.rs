@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use finecomb_core::{Error, Observer, Result};
 use finecomb_genes::Labels;
 
-use super::sheet::{Sheet, is_blank};
+use super::sheet::{Sheet, all_differ, is_blank, text_of};
 use super::{Matrix, cls, geo};
 use crate::{Array, Input, TableOptions, list_names, quote};
 
@@ -39,7 +39,7 @@ impl SampleTable {
             let numbers = |_| Result::<_>::Ok(array.floats()?.iter().map(f64::to_string).collect());
             sheet.push("class", array.texts().or_else(numbers)?);
         } else {
-            let text = input.text();
+            let text = text_of(&input);
             sheet = if cls::is_in(&input, &text) {
                 cls::read(&input, &text, observer)?
             } else if geo::is_in(&text) {
@@ -70,7 +70,7 @@ impl SampleTable {
         Ok(cells.map(|cell| if is_blank(cell) { String::new() } else { cell.clone() }).collect())
     }
 
-    /// The labels in the column `key` or, without one, in the only column beside `besides`.
+    /// The labels in the column `key` or, without one, in the only column that can hold them.
     /// Spellings that differ in letter case alone are one class.
     pub fn labels(
         &self,
@@ -79,7 +79,8 @@ impl SampleTable {
         observer: &dyn Observer,
     ) -> Result<Labels> {
         let source = &self.sheet.source;
-        let mut cells = self.column(key.map_or_else(|| self.only_column(besides), Ok)?)?;
+        let mut cells =
+            self.column(key.map_or_else(|| self.only_column(besides, observer), Ok)?)?;
         let (mut spellings, mut respelled) = (HashMap::new(), Vec::new());
         for cell in &mut cells {
             let first = spellings.entry(cell.to_lowercase()).or_insert_with(|| cell.clone());
@@ -98,16 +99,29 @@ impl SampleTable {
         Ok(Labels::new(&cells))
     }
 
-    fn only_column(&self, besides: Option<&str>) -> Result<&str> {
+    /// The only column beside `besides`, or else the only one that sorts samples into groups.
+    fn only_column(&self, besides: Option<&str>, observer: &dyn Observer) -> Result<&str> {
+        let Sheet { source, names, columns } = &self.sheet;
         let excluded = besides.and_then(|name| self.sheet.find(name));
-        let names =
-            self.sheet.names.iter().enumerate().filter(|&(column, _)| Some(column) != excluded);
-        match &names.map(|(_, name)| name).collect::<Vec<_>>()[..] {
-            [] => Err(self.no_labels()),
-            [name] => Ok(name),
-            names => Err(self.sheet.error(format_args!(
+        let all: Vec<_> = (0..names.len()).filter(|&column| Some(column) != excluded).collect();
+        let has_groups = |&&column: &&usize| {
+            let filled: Vec<_> =
+                columns[column].iter().filter(|cell| !is_blank(cell)).cloned().collect();
+            !all_differ(&filled) && filled.iter().any(|cell| *cell != filled[0])
+        };
+        match (&all[..], &all.iter().filter(has_groups).collect::<Vec<_>>()[..]) {
+            ([], _) => Err(self.no_labels()),
+            (&[only], _) => Ok(&names[only]),
+            (_, &[&only]) => {
+                observer.note(&format!(
+                    "{source}: the classes are in the column {}",
+                    quote(&names[only])
+                ));
+                Ok(&names[only])
+            }
+            _ => Err(self.sheet.error(format_args!(
                 "say with --label which column holds the classes: {}",
-                list_names(names)
+                list_names(all.iter().map(|&column| &names[column]))
             ))),
         }
     }
@@ -143,7 +157,11 @@ fn join(
     if sheet.columns.len() > 2 {
         sheet.drop_row_numbers();
     }
-    if sheet.columns.len() == 1 || !matrix.named {
+    let holds_every_sample = |cells: &Vec<String>| {
+        let cells: HashSet<_> = cells.iter().collect();
+        samples.iter().all(|sample| cells.contains(sample))
+    };
+    if sheet.columns.len() == 1 || !(matrix.named || sheet.columns.iter().any(holds_every_sample)) {
         return Ok(by_position(sheet, samples.len(), observer));
     }
     let mut by_name = HashMap::new();
@@ -225,8 +243,7 @@ fn by_position(mut sheet: Sheet, samples: usize, observer: &dyn Observer) -> She
         sheet.demote_header();
     }
     // A column that differs in every row names the samples, and is no label.
-    let is_key = |cells: &Vec<String>| cells.iter().collect::<HashSet<_>>().len() == cells.len();
-    if sheet.columns.len() > 1 && is_key(&sheet.columns[0]) {
+    if sheet.columns.len() > 1 && all_differ(&sheet.columns[0]) {
         sheet.remove(0);
     }
     sheet

@@ -1,5 +1,8 @@
 //! A small table of text, as labels and annotations are.
 
+use std::borrow::Cow;
+use std::collections::HashSet;
+
 use finecomb_core::{Error, Observer, Result};
 
 use crate::{Input, Table, TableOptions, list_names, quote};
@@ -28,6 +31,9 @@ impl Sheet {
             (0..).zip(&mut columns).for_each(|(index, cells)| cells.push(row.text(index).into()));
             Ok(())
         })?;
+        if columns[0].is_empty() && table.width() > 1 {
+            return Err(table.error("the table has a header and no rows"));
+        }
         Ok(Self { source: table.name().into(), names: table.names().to_vec(), columns })
     }
 
@@ -97,6 +103,17 @@ impl Sheet {
     pub fn error(&self, message: impl std::fmt::Display) -> Error {
         Error::Data(format!("{}: {message}", self.source))
     }
+}
+
+/// The text of a file, with the line ends of classic Mac OS turned into the usual ones.
+pub(super) fn text_of(input: &Input) -> Cow<'_, str> {
+    let text = input.text();
+    if text.contains('\n') { text } else { text.replace('\r', "\n").into() }
+}
+
+/// Whether no two cells are the same, as in a column of names.
+pub(super) fn all_differ(cells: &[String]) -> bool {
+    cells.iter().collect::<HashSet<_>>().len() == cells.len()
 }
 
 /// Whether the cells count up from 0 or from 1.

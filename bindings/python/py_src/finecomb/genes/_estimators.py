@@ -52,11 +52,7 @@ class _RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self: Fitted, X: ArrayLike, y: ArrayLike) -> Fitted:
         """Choose the rules, which `model_` then holds. X has a row for each sample."""
         values, labels = validate_data(
-            self,
-            X,
-            _inputs.aligned(y, X, "y"),
-            ensure_all_finite=False,
-            ensure_min_features=self._genes_in_rule,
+            self, X, y, ensure_all_finite=False, ensure_min_features=self._genes_in_rule
         )
         check_classification_targets(labels)
         self.classes_ = np.unique(labels)

@@ -40,20 +40,20 @@ def matrix(X: Any, gene_names: Iterable[object] | None = None) -> Matrix:
     genes = [str(name) for name in gene_names]
     if len(genes) != values.shape[1]:
         raise ValueError(f"there are {len(genes)} gene names for {values.shape[1]} columns of X")
-    index = pandas_index(X)
+    index = _index(X)
     return Matrix(
         values, genes, [str(name) for name in (range(len(values)) if index is None else index)]
     )
 
 
-def pandas_index(values: Any) -> Any:
+def _index(values: Any) -> Any:
     """Return the index of a pandas object, or None."""
     return values.index if hasattr(values, "iloc") else None
 
 
-def aligned(y: Any, X: Any, name: str) -> Any:
+def _aligned(y: Any, X: Any, name: str) -> Any:
     """Put `y` in the order of X's samples, if both are pandas objects that name theirs."""
-    ours, theirs = pandas_index(y), pandas_index(X)
+    ours, theirs = _index(y), _index(X)
     if ours is None or theirs is None or ours.equals(theirs):
         return y
     if ours.is_unique and theirs.isin(ours).all():
@@ -86,7 +86,7 @@ def spelled(label: Any) -> str:
 
 def per_sample(y: Any, X: Any, name: str) -> list[Any]:
     """Return one value for each sample of X, with None for a missing one."""
-    y = aligned(y, X, name)
+    y = _aligned(y, X, name)
     values = np.array(y, dtype=object)
     if hasattr(y, "isna"):
         values[np.asarray(y.isna())] = None

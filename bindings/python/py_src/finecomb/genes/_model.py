@@ -132,7 +132,7 @@ class Model(Tabular):
 
     def predict(
         self,
-        X: ArrayLike,
+        X: Any,
         y: ArrayLike | None = None,
         *,
         gene_names: Iterable[object] | None = None,
@@ -143,8 +143,7 @@ class Model(Tabular):
         or else the numbers of the columns.
         """
         if np.ndim(X) == 1:
-            gene_names = _inputs.pandas_index(X) if gene_names is None else gene_names
-            X = np.asarray(X)[np.newaxis]
+            X = X.to_frame().T if hasattr(X, "iloc") else np.asarray(X)[np.newaxis]
         matrix = _inputs.matrix(X, gene_names)
         labels = None if y is None else [*map(_inputs.spelled, _inputs.per_sample(y, X, "y"))]
         fields = call_fields(_native.genes.predict(self._json, matrix, labels))

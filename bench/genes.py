@@ -160,12 +160,12 @@ def shuffled(options: argparse.Namespace) -> None:
     if (data := public(options, "Golub")) is None:
         return
     X, y = data
-    orders = [np.random.default_rng(seed).permutation(y) for seed in range(20)]
+    orders = [np.random.default_rng(seed).permutation(y) for seed in range(100)]
     seconds, runs = timed(lambda: [genes.validate(X, labels, k=9, filter=100) for labels in orders])
     accuracies = np.array([run.performance.balanced_accuracy.value for run in runs])
     require(abs(accuracies.mean() - 0.5) < 0.05, "shuffled labels are predicted")
     spread = f"balanced accuracy {accuracies.mean():.3f}, standard deviation {accuracies.std():.3f}"
-    report("20 shuffles, 9 pairs of 100 genes", seconds, spread)
+    report("100 shuffles, 9 pairs of 100 genes", seconds, spread)
 
 
 def main(argv: Sequence[str]) -> None:

@@ -36,7 +36,8 @@ def too_few_features(estimator):
 @parametrize_with_checks(
     [make() for make in ESTIMATORS], expected_failed_checks=too_few_features, xfail_strict=True
 )
-def test_scikit_learns_checks(estimator, check):
+def test_scikit_learns_checks(estimator, check, monkeypatch):
+    monkeypatch.setenv("SCIPY_ARRAY_API", "1")  # or one check skips
     check(estimator)
 
 

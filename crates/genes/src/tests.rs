@@ -19,6 +19,8 @@ enum Values {
     Noise,
     /// A tie here and there, so that only some pivots have one.
     RareTies,
+    /// About one tie for every three pairs, which the CPU kernel allows for without coding them.
+    FewTies,
     /// Three values, with infinities and both zeros.
     Coarse,
     /// Genes of different levels, some of which differ between the classes, and a third zeros.
@@ -31,9 +33,9 @@ enum Values {
     Separated,
 }
 
-const VALUES: [Values; 7] = {
+const VALUES: [Values; 8] = {
     use Values::*;
-    [Noise, RareTies, Coarse, Counts, Levels, Twins, Separated]
+    [Noise, RareTies, FewTies, Coarse, Counts, Levels, Twins, Separated]
 };
 
 fn draw(values: Values, genes: usize, sizes: [usize; 2], seed: u64) -> Classes {
@@ -47,6 +49,7 @@ fn draw(values: Values, genes: usize, sizes: [usize; 2], seed: u64) -> Classes {
             match values {
                 Values::Noise => random.below(1 << 50) as f64,
                 Values::RareTies => random.below(genes * (sizes[0] + sizes[1]) * 2) as f64,
+                Values::FewTies => random.below(3 * (sizes[0] + sizes[1])) as f64,
                 Values::Coarse => [f64::NEG_INFINITY, -0.0, 0.0, f64::INFINITY][random.below(4)],
                 Values::Counts => (level + random.below(9)).saturating_sub(17) as f64,
                 Values::Levels => level as f64 + random.below(1 << 50) as f64 / 1e14,
@@ -112,7 +115,7 @@ fn check(values: Values, genes: usize, sizes: [usize; 2], tops: &[usize], seed: 
 #[test]
 fn gene_counts_around_each_batch_and_tile() {
     for (seed, genes) in (0..).zip([3, 4, 15, 16, 17, 18, 32, 33, 34, 64, 65, 66, 130]) {
-        let values = VALUES[seed as usize % 5];
+        let values = VALUES[seed as usize % 6];
         check(values, genes, [5, 3], &[1, 40], seed);
     }
 }
@@ -148,7 +151,7 @@ fn many_tiles_give_the_best_of_all_exact_scores() {
     let cases = [
         (Values::Levels, [20, 17]),
         (Values::Counts, [30, 9]),
-        (Values::Noise, [25, 25]),
+        (Values::FewTies, [14, 11]),
         (Values::Noise, [2, 2]),
     ];
     for (seed, (values, sizes)) in (0..).zip(cases) {

@@ -1,7 +1,9 @@
 //! All other genes as one pivot sees them, sorted and coded for the triplet kernel.
 //!
-//! A *code* is four bits that say on which side of the pivot a gene lies: in four samples if no
-//! gene ever ties with the pivot, and else in two, with two bits for below and two for above.
+//! A *code* is four bits that say on which side of the pivot a gene lies. Where ties with the pivot
+//! are common, it covers two samples, with two bits for below and two for above. Otherwise it covers
+//! four, and counts a tie as above. That moves `between` by at most half a sample for each tie, which
+//! the bounds allow for as a gene's *slack*.
 
 use fearless_simd::i32x16;
 use fearless_simd::prelude::*;
@@ -12,6 +14,18 @@ use crate::search::planes::{Planes, WORD};
 
 /// The genes whose codes lie together, and that the bounds accept or reject together.
 pub(super) const TILE: usize = 64;
+
+/// Ties are coded if the genes have more than one with the pivot for every this many of them.
+const GENES_PER_TIE: usize = 2;
+
+/// What the bounds need of a tile's genes.
+pub(super) struct Columns {
+    /// [`Below`], by class.
+    pub below: [[i32; TILE]; 2],
+    pub slack: [i32; TILE],
+    pub most_slack: i32,
+    pub extent: Extent,
+}
 
 /// How the samples are coded.
 #[derive(Clone, Copy, Default)]
@@ -43,17 +57,17 @@ pub(super) struct Pivot {
     pub genes: Vec<u32>,
     /// By place.
     pub below: Vec<Below>,
-    /// `below` again, by tile and class.
-    pub shares: Vec<[[i32; TILE]; 2]>,
+    /// By place.
+    pub slack: Vec<i32>,
     /// By tile.
-    pub extents: Vec<Extent>,
+    pub columns: Vec<Columns>,
     pub coding: Coding,
     /// By tile, code and [`slot`].
     pub codes: Vec<[u8; TILE]>,
     /// By batch of genes and word: the samples below the pivot and those above.
     sides: Vec<[[u32; LANES]; 2]>,
-    /// By gene.
-    unsorted: Vec<Below>,
+    /// By gene: its shares, and its slack if ties are not coded.
+    unsorted: Vec<(Below, i32)>,
 }
 
 /// The byte of a tile that holds the code of a place. The first bytes of a vector's 32-bit lanes are
@@ -68,29 +82,31 @@ impl Pivot {
     /// The most memory that the buffers take.
     pub fn bytes(planes: &Planes) -> u64 {
         let words: usize = planes.words().iter().sum();
-        (planes.gene_count() * (36 + 8 * words + Coding::new(planes, true).length())) as u64
+        (planes.gene_count() * (48 + 8 * words + Coding::new(planes, true).length())) as u64
     }
 
     #[inline(always)]
     pub fn fill<S: Simd>(&mut self, simd: S, batches: &Batches, pivot: usize) {
         let ties = self.compare(simd, batches, pivot);
+        let coded = ties * GENES_PER_TIE > batches.planes.gene_count();
+        self.coding = Coding::new(batches.planes, coded);
         self.sort(pivot, batches.planes.one());
-        self.coding = Coding::new(batches.planes, ties);
         self.encode(simd, batches.planes);
     }
 
-    /// Fills `sides` and `unsorted`, and says whether any gene ties with the pivot.
+    /// Fills `sides` and `unsorted`, and counts the ties of other genes with the pivot.
     #[inline(always)]
-    fn compare<S: Simd>(&mut self, simd: S, batches: &Batches, pivot: usize) -> bool {
+    fn compare<S: Simd>(&mut self, simd: S, batches: &Batches, pivot: usize) -> usize {
         let planes = batches.planes;
         let (words, weights, half) = (planes.words(), planes.weights(), planes.one() / 2);
         let (genes, samples) = (planes.gene_count(), (planes.sizes[0] + planes.sizes[1]) as i32);
         self.sides.clear();
         self.unsorted.clear();
-        let mut ties = false;
+        let mut ties = 0;
         for batch in 0..batches.count() {
             let mut shares = [i32x16::splat(simd, half); 2];
-            let mut untied = i32x16::splat(simd, 0);
+            let (mut tied, mut slack) =
+                (i32x16::splat(simd, samples), i32x16::splat(simd, 2 * half));
             for (class, words) in
                 [0..words[0], words[0]..words[0] + words[1]].into_iter().enumerate()
             {
@@ -99,49 +115,56 @@ impl Pivot {
                     self.sides.push([below.to_array(), above.to_array()]);
                     let (below, above) = (count(below), count(above));
                     shares[class] += (below - above) * (3 * weights[class]);
-                    untied += below + above;
+                    slack -= (below + above) * (3 * weights[class]);
+                    tied -= below + above;
                 }
             }
             for (lane, gene) in (batch * LANES..genes).take(LANES).enumerate() {
-                self.unsorted.push([shares[0][lane], shares[1][lane]]);
-                ties |= gene != pivot && untied[lane] != samples;
+                self.unsorted.push(([shares[0][lane], shares[1][lane]], slack[lane]));
+                ties += if gene == pivot { 0 } else { tied[lane] as usize };
             }
         }
         ties
     }
 
-    /// Fills `genes` by a counting sort, and then `below`, `shares` and `extents`.
+    /// Fills `genes` by a counting sort, and then `below`, `slack` and `columns`.
     #[inline(always)]
     fn sort(&mut self, pivot: usize, one: i32) {
         let others = || self.unsorted.iter().enumerate().filter(|&(gene, _)| gene != pivot);
         let mut starts = [0u32; BANDS * STEPS];
-        others().for_each(|(_, &below)| starts[bucket(below, one)] += 1);
+        others().for_each(|(_, &(below, _))| starts[bucket(below, one)] += 1);
         let mut total = 0;
         for start in &mut starts {
             total += std::mem::replace(start, total);
         }
         self.genes.resize(total as usize, 0);
         self.below.resize(total as usize, [0; 2]);
-        for (gene, &below) in others() {
+        self.slack.resize(total as usize, 0);
+        for (gene, &(below, slack)) in others() {
             let place = &mut starts[bucket(below, one)];
             (self.genes[*place as usize], self.below[*place as usize]) = (gene as u32, below);
+            self.slack[*place as usize] = if self.coding.ties { 0 } else { slack };
             *place += 1;
         }
-        self.shares.resize(self.genes.len().div_ceil(TILE), [[0; TILE]; 2]);
-        for (shares, tile) in self.shares.iter_mut().zip(self.below.chunks(TILE)) {
-            for (place, &[first, second]) in tile.iter().enumerate() {
-                (shares[0][place], shares[1][place]) = (first, second);
+        self.columns.clear();
+        for (below, slack) in self.below.chunks(TILE).zip(self.slack.chunks(TILE)) {
+            let (extent, most_slack) =
+                (Extent::of(below, one), slack.iter().copied().fold(0, i32::max));
+            let mut columns =
+                Columns { below: [[0; TILE]; 2], slack: [0; TILE], most_slack, extent };
+            columns.slack[..slack.len()].copy_from_slice(slack);
+            for (place, &[first, second]) in below.iter().enumerate() {
+                (columns.below[0][place], columns.below[1][place]) = (first, second);
             }
+            self.columns.push(columns);
         }
-        self.extents.clear();
-        self.extents.extend(self.below.chunks(TILE).map(|tile| Extent::of(tile, one)));
     }
 
     /// Fills `codes`. A sample past the end of its class is coded as both below and above.
     #[inline(always)]
     fn encode<S: Simd>(&mut self, simd: S, planes: &Planes) {
         let (coding, words) = (self.coding, planes.words());
-        self.codes.resize(self.extents.len() * coding.length(), [0; TILE]);
+        self.codes.resize(self.columns.len() * coding.length(), [0; TILE]);
         let mut codes = self.codes.iter_mut();
         for genes in self.genes.chunks(TILE) {
             for word in 0..words[0] + words[1] {

@@ -17,7 +17,7 @@ use finecomb_core::{Progress, Result};
 
 use super::compare::Batches;
 use super::exact;
-use super::pivot::{Pivot, TILE, slot};
+use super::pivot::{Columns, Pivot, TILE, slot};
 use crate::search::Search;
 use crate::search::best::Best;
 use crate::search::bounds::{Below, Extent, Needs};
@@ -85,22 +85,19 @@ pub(super) fn scan<S: Simd>(
     let (length, [first_length, _]) = (others.coding.length(), others.coding.lengths);
     let mut tables = vec![[S::u8s::splat(simd, 0); ROWS]; STRIP / ROWS * length];
     let mut sums = [[[[S::u32s::splat(simd, 0); 2]; MOST_VECTORS]; ROWS]; 2];
+    let mut needs = Needs::new(best.floor().score, one);
     for (strip, rows) in others.below.chunks(STRIP).enumerate() {
         progress.advance(0)?;
         let (strip, extent) = (strip * STRIP, Extent::of(rows, one));
-        for row in 0..STRIP {
-            let codes = &others.codes[strip / TILE * length..][..length];
-            for (tables, code) in tables[row / ROWS * length..].iter_mut().zip(codes) {
-                let table = &lookup.tables[usize::from(code[slot::<S>(strip + row)] & 15)];
-                tables[row % ROWS] = S::u8s::block_splat(SimdBase::from_slice(simd, table));
-            }
-        }
-        for (tile, columns) in others.extents.iter().enumerate().skip(strip / TILE) {
-            let needs = Needs::new(best.floor().score, one);
-            if !needs.met_within(&extent, columns) {
+        let mut has_tables = false;
+        for (tile, columns) in others.columns.iter().enumerate().skip(strip / TILE) {
+            if !needs.met_within(&extent, &columns.extent) {
                 continue;
             }
-            let gaps = needs.gap_within(&extent, columns);
+            if !std::mem::replace(&mut has_tables, true) {
+                pick_tables(simd, lookup, others, strip, &mut tables);
+            }
+            let gaps = needs.gap_within(&extent, &columns.extent);
             let codes = others.codes[tile * length..][..length].split_at(first_length);
             for group in 0..STRIP / ROWS {
                 let tables = tables[group * length..][..length].split_at(first_length);
@@ -110,11 +107,13 @@ pub(super) fn scan<S: Simd>(
                     (strip + group * ROWS..).zip(sums[0].iter().zip(&sums[1]))
                 {
                     let between = Between { sums: [first, second], weights };
-                    if row < others.genes.len() && (gaps || between.any_differs(simd, needs.term)) {
+                    let Some(&slack) = others.slack.get(row) else { break };
+                    if gaps || between.any_differs(simd, needs.term - slack - columns.most_slack) {
                         let passed =
-                            between.examine(simd, others.below[row], &others.shares[tile], needs);
+                            between.examine(simd, (others.below[row], slack), columns, needs);
                         if passed != 0 {
                             decide(simd, search, (pivot, others), (row, tile, passed), best);
+                            needs = Needs::new(best.floor().score, one);
                         }
                     }
                 }
@@ -122,6 +121,30 @@ pub(super) fn scan<S: Simd>(
         }
     }
     Ok(())
+}
+
+/// Fills `tables` for the strip that starts at the place `strip`: by group of rows, code and row.
+#[inline(always)]
+fn pick_tables<S: Simd>(
+    simd: S,
+    lookup: &Lookup,
+    others: &Pivot,
+    strip: usize,
+    tables: &mut [[S::u8s; ROWS]],
+) {
+    let length = others.coding.length();
+    let codes = &others.codes[strip / TILE * length..][..length];
+    for (group, tables) in tables.chunks_exact_mut(length).enumerate() {
+        for (tables, code) in tables.iter_mut().zip(codes) {
+            for (row, table) in tables.iter_mut().enumerate() {
+                let code = code[slot::<S>(strip + group * ROWS + row)] & 15;
+                *table = S::u8s::block_splat(SimdBase::from_slice(
+                    simd,
+                    &lookup.tables[usize::from(code)],
+                ));
+            }
+        }
+    }
 }
 
 /// One class's sums for some rows and a tile of columns.
@@ -198,13 +221,15 @@ impl<S: Simd> Between<'_, S> {
 
     /// A bit for each column that passes all bounds.
     #[inline(always)]
-    fn examine(&self, simd: S, row: Below, columns: &[[i32; TILE]; 2], needs: Needs) -> u64 {
+    fn examine(&self, simd: S, (row, slack): (Below, i32), columns: &Columns, needs: Needs) -> u64 {
         let (lanes, mut passed) = (S::i32s::LEN, 0);
         for part in 0..TILE / lanes {
-            let first = S::i32s::from_slice(simd, &columns[0][part * lanes..][..lanes]);
-            let second = S::i32s::from_slice(simd, &columns[1][part * lanes..][..lanes]);
+            let places = part * lanes..(part + 1) * lanes;
+            let first = S::i32s::from_slice(simd, &columns.below[0][places.clone()]);
+            let second = S::i32s::from_slice(simd, &columns.below[1][places.clone()]);
+            let slack = S::i32s::from_slice(simd, &columns.slack[places]) + slack;
             let between = [self.shares(0, part), self.shares(1, part)];
-            let met = needs.met_by::<S>([first - row[0], second - row[1]], between);
+            let met = needs.met_by::<S>([first - row[0], second - row[1]], between, slack);
             passed |= met.to_bitmask() << (part * lanes);
         }
         passed

@@ -30,13 +30,18 @@ impl Needs {
 
     /// For some pairs of genes, whether the pivot may own a triplet with them that reaches the score.
     /// `lead` is the [`Below`] of one gene minus the other's, which is `f(a < b < c) - f(c < b < a)`,
-    /// and `between` is the sum of those two.
+    /// and `between` is the sum of those two. Its errors in both classes total `slack` at most.
     #[inline(always)]
-    pub fn met_by<S: Simd>(self, lead: [S::i32s; 2], between: [S::i32s; 2]) -> S::mask32s {
-        let term = (lead[0] - lead[1]).abs().max((between[0] - between[1]).abs());
+    pub fn met_by<S: Simd>(
+        self,
+        lead: [S::i32s; 2],
+        between: [S::i32s; 2],
+        slack: S::i32s,
+    ) -> S::mask32s {
+        let term = (lead[0] - lead[1]).abs().max((between[0] - between[1]).abs() + slack);
         let rising = (between[0] + lead[0]).min(between[1] + lead[1]);
         let falling = (between[0] - lead[0]).min(between[1] - lead[1]);
-        term.simd_ge(self.term) & (rising + falling).simd_le(2 * self.overlap)
+        term.simd_ge(self.term) & (((rising + falling) >> 1) - slack).simd_le(self.overlap)
     }
 
     /// Whether that may be so for any gene of `rows` with any of `columns`.

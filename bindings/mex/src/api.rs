@@ -46,7 +46,8 @@ impl Matrix {
     /// # Safety
     /// `array` must be an argument of the current call.
     pub unsafe fn read(array: *const MxArray) -> Option<Self> {
-        // SAFETY: the array is live, and its data are read only as the type and size that it states.
+        // SAFETY: the array is live, and its data are read only as the type and size that it
+        // states.
         unsafe {
             let is_real = (mxIsSingle(array) || mxIsDouble(array)) && !mxIsComplex(array);
             if !is_real || mxIsSparse(array) || mxGetNumberOfDimensions(array) != 2 {

@@ -14,8 +14,8 @@
 //! assert_eq!(genes::pairs(&data, &labels, &options, &run)?.rows[0].score, 0.0);
 //! assert_eq!(genes::triplets(&data, &labels, &options, &run)?.rows[0].score, 2.0);
 //!
-//! let json = genes::train(&data, &labels, &TrainOptions::new(RuleKind::Triplets), &run)?.to_json();
-//! let prediction = Model::from_json(&json)?.predict(&data)?;
+//! let model = genes::train(&data, &labels, &TrainOptions::new(RuleKind::Triplets), &run)?;
+//! let prediction = Model::from_json(&model.to_json())?.predict(&data)?;
 //! assert_eq!(prediction.classes[prediction.calls[0].class.unwrap()], "tumour");
 //! # Ok::<(), finecomb::Error>(())
 //! ```

@@ -1,4 +1,5 @@
-//! Top-scoring gene pairs and triplets over a whole transcriptome, and the classifiers made of them.
+//! Top-scoring gene pairs and triplets over a whole transcriptome, and the classifiers made of
+//! them.
 //!
 //! This crate is internal. Programs depend on `finecomb`, which re-exports it as `finecomb::genes`.
 //! `reference.rs` defines the scores, and `search/bounds.rs` explains how the kernels skip work.

@@ -20,7 +20,8 @@ const MOST_GENES: usize = 1_000_000;
 /// The memory for a value's ranks and planes.
 const BYTES_PER_VALUE: u64 = 16;
 
-/// A search shorter than this, in seconds on one core, gains nothing from a GPU however often it runs.
+/// A search shorter than this, in seconds on one core, gains nothing from a GPU however often it
+/// runs.
 const SHORTEST_ON_GPU: f64 = 0.02;
 
 /// Which genes a search may use. By default, all.

@@ -145,7 +145,8 @@ fn the_largest_classes_do_not_overflow() {
 }
 
 /// These are too large for the reference, and large enough for tiles to be skipped, for a GPU's
-/// queue to overflow, and for launches of many pivots. A list of all triplets leaves nothing to skip.
+/// queue to overflow, and for launches of many pivots. A list of all triplets leaves nothing to
+/// skip.
 #[test]
 fn many_tiles_give_the_best_of_all_exact_scores() {
     let cases = [

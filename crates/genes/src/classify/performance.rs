@@ -18,8 +18,8 @@ pub struct Estimate {
 }
 
 impl Estimate {
-    /// The score interval: all true values from which `value` lies within [`Z`] standard deviations.
-    /// Unlike the usual interval, it keeps a width when `value` is 1.
+    /// The score interval: all true values from which `value` lies within [`Z`] standard
+    /// deviations. Unlike the usual interval, it keeps a width when `value` is 1.
     fn by_score(value: f64, variance_at: impl Fn(f64) -> f64) -> Self {
         let end = |mut outside: f64| {
             let mut inside = value;

@@ -34,8 +34,8 @@ impl Call {
         call
     }
 
-    /// Of two classes, the positive votes minus the negative. Of more, the `votes` of the first class
-    /// with the highest margin.
+    /// Of two classes, the positive votes minus the negative. Of more, the `votes` of the first
+    /// class with the highest margin.
     pub fn leading_votes(&self) -> i32 {
         let higher = |best: usize, other: usize| {
             if self.margins[other] > self.margins[best] { other } else { best }

@@ -23,7 +23,8 @@ pub struct TrainOptions {
 }
 
 impl TrainOptions {
-    /// Rules of this kind among all genes: 2 to 10 pairs, as far as the genes allow, or one triplet.
+    /// Rules of this kind among all genes: 2 to 10 pairs, as far as the genes allow, or one
+    /// triplet.
     pub fn new(kind: RuleKind) -> Self {
         Self { kind, k: None, candidates: Candidates::new() }
     }
@@ -122,8 +123,8 @@ impl<'a> Trainer<'a> {
         Ok(model)
     }
 
-    /// Goes down the list of all rules and keeps each that shares no gene with a kept one, up to the
-    /// largest k. Also returns the smallest k.
+    /// Goes down the list of all rules and keeps each that shares no gene with a kept one, up to
+    /// the largest k. Also returns the smallest k.
     fn disjoint(&self, contrast: &Contrast, context: &Context) -> Result<(Vec<Chosen>, usize)> {
         let (data, kind, pool) = (self.study.data, self.study.kind, self.study.pool(contrast));
         let (least, most) = self.options.choices(pool.rows.len())?.into_inner();

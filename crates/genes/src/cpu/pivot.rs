@@ -1,9 +1,9 @@
 //! All other genes as one pivot sees them, sorted and coded for the triplet kernel.
 //!
 //! A *code* is four bits that say on which side of the pivot a gene lies. Where ties with the pivot
-//! are common, it covers two samples, with two bits for below and two for above. Otherwise it covers
-//! four, and counts a tie as above. That moves `between` by at most half a sample for each tie, which
-//! the bounds allow for as a gene's *slack*.
+//! are common, it covers two samples, with two bits for below and two for above. Otherwise it
+//! covers four, and counts a tie as above. That moves `between` by at most half a sample for each
+//! tie, which the bounds allow for as a gene's *slack*.
 
 use fearless_simd::i32x16;
 use fearless_simd::prelude::*;
@@ -70,8 +70,8 @@ pub(super) struct Pivot {
     unsorted: Vec<(Below, i32)>,
 }
 
-/// The byte of a tile that holds the code of a place. The first bytes of a vector's 32-bit lanes are
-/// consecutive places, as are the second bytes, and so on, so that widening needs no shuffle.
+/// The byte of a tile that holds the code of a place. The first bytes of a vector's 32-bit lanes
+/// are consecutive places, as are the second bytes, and so on, so that widening needs no shuffle.
 #[inline(always)]
 pub(super) fn slot<S: Simd>(place: usize) -> usize {
     let (bytes, lanes) = (S::u8s::LEN, S::u32s::LEN);

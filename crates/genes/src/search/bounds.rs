@@ -1,8 +1,8 @@
 //! The exact bounds that let the triplet kernels skip nearly everything.
 //!
 //! With `Δ` the difference between the classes, a triplet's score is the sum over its three genes b
-//! of the *term* `|Δf(a < b < c)| + |Δf(c < b < a)|`. So the largest term is at least a third of the
-//! score. The gene with the largest term (the first, if several tie) *owns* the triplet, and a
+//! of the *term* `|Δf(a < b < c)| + |Δf(c < b < a)|`. So the largest term is at least a third of
+//! the score. The gene with the largest term (the first, if several tie) *owns* the triplet, and a
 //! kernel takes each gene in turn as the *pivot* and looks only for the triplets that it owns.
 //!
 //! The term is the larger of two numbers:
@@ -28,9 +28,10 @@ impl Needs {
         Self { term: score.div_ceil(3) as i32, overlap: one - score.div_ceil(2) as i32 }
     }
 
-    /// For some pairs of genes, whether the pivot may own a triplet with them that reaches the score.
-    /// `lead` is the [`Below`] of one gene minus the other's, which is `f(a < b < c) - f(c < b < a)`,
-    /// and `between` is the sum of those two. Its errors in both classes total `slack` at most.
+    /// For some pairs of genes, whether the pivot may own a triplet with them that reaches the
+    /// score. `lead` is the [`Below`] of one gene minus the other's, which is
+    /// `f(a < b < c) - f(c < b < a)`, and `between` is the sum of those two. Its errors in both
+    /// classes total `slack` at most.
     #[inline(always)]
     pub fn met_by<S: Simd>(
         self,

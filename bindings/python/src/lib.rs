@@ -1,6 +1,7 @@
 //! `finecomb._native`, with a submodule a field. It converts and calls, nothing more.
 
 mod dose;
+mod genes;
 pub mod run;
 mod series;
 
@@ -25,6 +26,8 @@ fn suggest_nvrtc(library: PathBuf) {
 mod _native {
     #[pymodule_export]
     use super::dose::dose;
+    #[pymodule_export]
+    use super::genes::genes;
     #[pymodule_export]
     use super::series::series;
     #[pymodule_export]

@@ -9,7 +9,8 @@ use finecomb_gpu::cuda::{self, GpuInfo, Nvrtc};
 use crate::destination::print;
 
 /// Each field's CUDA kernels, fastest first.
-const CUDA_KERNELS: &[(&str, &[CudaKernel])] = &[("series", finecomb_series::CUDA_KERNELS)];
+const CUDA_KERNELS: &[(&str, &[CudaKernel])] =
+    &[("genes", finecomb_genes::CUDA_KERNELS), ("series", finecomb_series::CUDA_KERNELS)];
 
 pub fn run() -> Result<()> {
     let threads = std::thread::available_parallelism().map_or(1, NonZero::get);

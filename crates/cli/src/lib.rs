@@ -6,6 +6,7 @@ pub mod destination;
 mod devices;
 mod dose;
 pub mod flags;
+mod genes;
 mod series;
 pub mod summary;
 
@@ -41,6 +42,9 @@ enum Command {
     /// Disease control probability and other metrics from dose-volume histograms
     #[command(subcommand)]
     Dose(dose::Command),
+    /// Top-scoring gene pairs and triplets, and their classifiers
+    #[command(subcommand)]
+    Genes(genes::Command),
     /// List the devices and kernels of this machine
     Devices,
     /// Stand in for an older program, with its arguments and files
@@ -53,6 +57,7 @@ impl Command {
         match self {
             Self::Series(command) => command.run(console),
             Self::Dose(command) => command.run(console),
+            Self::Genes(command) => command.run(console),
             Self::Devices => devices::run(),
             Self::Compat(command) => command.run(console),
         }

@@ -4,6 +4,7 @@
 //! says where to compute. A search gives the same bytes whatever the `Run`.
 
 pub mod dose;
+pub mod genes;
 pub mod series;
 
 pub use finecomb_core::{Cancel, Error, Observer, Result, Run};

@@ -7,6 +7,7 @@ mod archive;
 mod array;
 pub mod dose;
 mod frame;
+pub mod genes;
 mod input;
 mod output;
 pub mod series;

@@ -1,4 +1,5 @@
 from finecomb._native import dose as dose
+from finecomb._native import genes as genes
 from finecomb._native import series as series
 
 VERSION: str

@@ -1,0 +1,234 @@
+//! Scans all pairs with bit-sliced counters, written once for every instruction set.
+//!
+//! A tile has as many columns as a vector has bits, and is stored transposed: vector `i` holds bit
+//! `i` of each column. A row's common bits with all of them are then the sum of the vectors at the
+//! row's set bits, so its clear bits cost nothing and no bits are counted across a vector:
+//!
+//! ```text
+//! for each tile, for each row:
+//!     counter = 2^planes - limit          one vector for each binary digit
+//!     for each set bit i of the row's prefix:
+//!         counter += tile[i]              a carry-save adder: 5 instructions, 2 with AVX-512
+//!     score exactly each column whose counter overflowed
+//! ```
+
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
+use finecomb_core::{Progress, Result};
+use rayon::prelude::*;
+
+use crate::bits::{common, places, word};
+use crate::bound::{self, Panel, RecordTerms, TileTerms};
+use crate::sample::{self, PrefixCosts};
+use crate::scan::{Kernel, Scan, Shortlist, entries_in, share_of};
+
+/// The vectors that one round of the adder tree takes, and the digits that it keeps in registers.
+const ROUND: usize = 16;
+const LOW_PLANES: usize = 4;
+
+/// The places of the prefix, and of the zero vector after it, must fit a `u16`.
+const MAX_PREFIX_WORDS: usize = 1023;
+
+/// The rows that visit a tile together have about this many bytes of places, to stay in L2.
+const ROW_GROUP_BYTES: usize = 128 << 10;
+
+/// Tiles between two reports of progress.
+const TILES_PER_REPORT: usize = 64;
+
+const COSTS: PrefixCosts = PrefixCosts { step_words: 1, check: 60.0, sparsity: 4000 };
+
+pub(super) struct Sliced<'a, S: Simd> {
+    simd: S,
+    scan: &'a Scan<'a>,
+    prefix_words: usize,
+    panels: Vec<(Range<usize>, Vec<Tile<S>>)>,
+}
+
+struct Tile<S: Simd> {
+    records: Vec<u32>,
+    terms: TileTerms,
+    /// One vector for each bit of the prefix, and then one of zeros.
+    slices: Vec<S::u64s>,
+}
+
+struct Row {
+    record: u32,
+    terms: RecordTerms,
+    floor: i32,
+    /// The set bits of the prefix, padded with the place of the zero vector.
+    places: Vec<u16>,
+}
+
+impl<'a, S: Simd> Sliced<'a, S> {
+    const TILE: usize = 64 * S::u64s::LEN;
+
+    pub fn new(simd: S, scan: &'a Scan<'a>) -> Self {
+        let prefix_words = sample::prefix_steps(scan, &COSTS).min(MAX_PREFIX_WORDS);
+        let mut kernel = Self { simd, scan, prefix_words, panels: Vec::new() };
+        for columns in scan.panels(usize::MAX) {
+            let records = &scan.columns[columns.clone()];
+            let panel = Panel::new(scan, records, 8 * prefix_words, Self::TILE);
+            let tiles =
+                panel.order.par_chunks(Self::TILE).zip(panel.tiles).map(|(order, terms)| {
+                    kernel.tile(order.iter().map(|&place| records[place as usize]).collect(), terms)
+                });
+            let tiles = tiles.collect();
+            kernel.panels.push((columns, tiles));
+        }
+        kernel
+    }
+
+    fn tile(&self, records: Vec<u32>, terms: TileTerms) -> Tile<S> {
+        let mut slices = vec![S::u64s::splat(self.simd, 0); 64 * self.prefix_words + 1];
+        for (index, square) in slices.as_chunks_mut::<64>().0.iter_mut().enumerate() {
+            for (column, &record) in records.iter().enumerate() {
+                square[column % 64][column / 64] = word(self.scan.b.filters.get(record), index);
+            }
+            self.simd.vectorize(
+                #[inline(always)]
+                || transpose::<S>(square),
+            );
+        }
+        Tile { records, terms, slices }
+    }
+
+    fn row(&self, record: u32) -> Row {
+        let filter = self.scan.a.filters.get(record);
+        let mut set = Vec::with_capacity(self.scan.a.ones[record as usize] as usize + ROUND);
+        for index in 0..self.prefix_words {
+            set.extend(places(word(filter, index)).map(|place| (64 * index + place) as u16));
+        }
+        set.resize(set.len().next_multiple_of(ROUND), 64 * self.prefix_words as u16);
+        let terms = bound::record_terms(self.scan.a, record, 8 * self.prefix_words);
+        Row { record, terms, floor: self.scan.floor, places: set }
+    }
+
+    fn fill_group(&self, first: usize, lists: &mut [Shortlist], progress: &Progress) -> Result<()> {
+        let scan = self.scan;
+        let group = first..first + lists.len();
+        let mut rows: Vec<_> = scan.rows[group.clone()].iter().map(|&a| self.row(a)).collect();
+        for (columns, tiles) in &self.panels {
+            let rows = &mut rows[..scan.rows_meeting(&group, columns)];
+            let pairs = scan.pairs_in(&group, columns);
+            for start in (0..tiles.len()).step_by(TILES_PER_REPORT) {
+                let stretch = start..tiles.len().min(start + TILES_PER_REPORT);
+                let before = entries_in(lists);
+                self.simd.vectorize(
+                    #[inline(always)]
+                    || {
+                        for tile in &tiles[stretch.clone()] {
+                            for (row, list) in rows.iter_mut().zip(&mut *lists) {
+                                self.visit(tile, row, list);
+                            }
+                        }
+                    },
+                );
+                scan.count_kept(entries_in(lists) - before)?;
+                progress.advance(share_of(pairs, stretch, tiles.len()))?;
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn visit(&self, tile: &Tile<S>, row: &mut Row, list: &mut Shortlist) {
+        let limit = bound::limit(row.floor, row.terms, tile.terms);
+        let passed = if limit <= 0 {
+            S::u64s::splat(self.simd, !0)
+        } else if limit as usize <= row.places.len() {
+            reaching(self.simd, &tile.slices, &row.places, limit as u32)
+        } else {
+            return;
+        };
+        if !passed.simd_gt(0).any_true() {
+            return;
+        }
+        let (scan, x) = (self.scan, self.scan.a.filters.get(row.record));
+        for (records, &lanes) in tile.records.chunks(64).zip(passed.as_slice()) {
+            for column in places(lanes & (!0 >> (64 - records.len()))) {
+                let b = records[column];
+                scan.offer(list, row.record, b, common(self.simd, x, scan.b.filters.get(b)));
+            }
+        }
+        row.floor = scan.row_floor(list);
+    }
+}
+
+impl<S: Simd> Kernel for Sliced<'_, S> {
+    fn fill(
+        &mut self,
+        rows: Range<usize>,
+        lists: &mut [Shortlist],
+        progress: &Progress,
+    ) -> Result<()> {
+        let context = progress.context();
+        let cached = (ROW_GROUP_BYTES / (64 * self.prefix_words)).max(32);
+        let group = rows.len().div_ceil(4 * context.threads()).min(cached);
+        let groups = rows.into_par_iter().step_by(group).zip(lists.par_chunks_mut(group));
+        context.install(|| {
+            groups
+                .with_max_len(1)
+                .try_for_each(|(first, lists)| self.fill_group(first, lists, progress))
+        })
+    }
+}
+
+/// Transposes the 64 x 64 bits in each lane, by swapping ever smaller squares across the diagonal.
+#[inline(always)]
+fn transpose<S: Simd>(square: &mut [S::u64s; 64]) {
+    for side in [32, 16, 8, 4, 2, 1] {
+        let low_halves = u64::MAX / ((1 << side) + 1);
+        for upper in (0..64).filter(|row| row & side == 0) {
+            let swapped = ((square[upper] >> side as u32) ^ square[upper + side]) & low_halves;
+            square[upper] ^= swapped << side as u32;
+            square[upper + side] ^= swapped;
+        }
+    }
+}
+
+/// The columns in which at least `limit` of the slices at `places` have their bit set.
+#[inline(always)]
+fn reaching<S: Simd>(simd: S, slices: &[S::u64s], places: &[u16], limit: u32) -> S::u64s {
+    let planes = (limit.next_power_of_two().ilog2() as usize).max(LOW_PLANES);
+    let start = (1 << planes) - u64::from(limit);
+    let digit = |plane: usize| (start >> plane & 1).wrapping_neg();
+    let zero = S::u64s::splat(simd, 0);
+    let (mut ones, mut twos) = (zero | digit(0), zero | digit(1));
+    let (mut fours, mut eights) = (zero | digit(2), zero | digit(3));
+    let mut high = [zero; 16 - LOW_PLANES];
+    let high = &mut high[..planes - LOW_PLANES];
+    for (plane, digits) in high.iter_mut().enumerate() {
+        *digits |= digit(LOW_PLANES + plane);
+    }
+    let mut overflowed = zero;
+    for round in places.as_chunks::<ROUND>().0 {
+        let mut to_eights = [zero; 2];
+        for (carry, eight) in to_eights.iter_mut().zip(round.as_chunks::<8>().0) {
+            let mut to_fours = [zero; 2];
+            for (carry, four) in to_fours.iter_mut().zip(eight.as_chunks::<4>().0) {
+                let first =
+                    add::<S>(&mut ones, [slices[four[0] as usize], slices[four[1] as usize]]);
+                let second =
+                    add::<S>(&mut ones, [slices[four[2] as usize], slices[four[3] as usize]]);
+                *carry = add::<S>(&mut twos, [first, second]);
+            }
+            *carry = add::<S>(&mut fours, to_fours);
+        }
+        let mut carry = add::<S>(&mut eights, to_eights);
+        for digits in high.iter_mut() {
+            (*digits, carry) = (*digits ^ carry, *digits & carry);
+        }
+        overflowed |= carry;
+    }
+    overflowed
+}
+
+/// Adds two bits to a digit in each column, and returns the carries.
+#[inline(always)]
+fn add<S: Simd>(digits: &mut S::u64s, [x, y]: [S::u64s; 2]) -> S::u64s {
+    let odd = x ^ y;
+    let carry = (x & y) | (odd & *digits);
+    *digits ^= odd;
+    carry
+}

@@ -1,0 +1,164 @@
+//! The CUDA kernels, and the loop that streams rows and columns through them.
+
+mod device;
+mod variant;
+
+use std::ops::Range;
+
+use finecomb_core::{Context, Progress, Result};
+use finecomb_gpu::cuda::Gpu;
+use rayon::prelude::*;
+
+use self::device::{Columns, Device, Hit};
+pub use self::variant::CUDA_KERNELS;
+use self::variant::{STEP_WORDS, TILE, Variant};
+use crate::sample::{self, PrefixCosts};
+use crate::scan::{Kernel, Scan, Shortlist, entries_in, share_of};
+use crate::search::Search;
+
+/// The columns of the first launch. Launches double from here while their survivors fit the queue,
+/// so the rows' floors rise before most pairs are seen.
+const FIRST_WIDTH: usize = 16;
+
+/// The columns of a launch, which every block reads, should stay in the L2 cache.
+const CACHED_BYTES: usize = 12 << 20;
+
+/// The rows that one thread updates from the hits of a launch.
+const ROWS_PER_TASK: usize = 4096;
+
+struct Streamer<'a> {
+    scan: &'a Scan<'a>,
+    device: Device<'a>,
+    /// The most rows, and columns, that the GPU holds at once.
+    records: usize,
+    /// The panel that is still on the GPU.
+    loaded: Option<(Range<usize>, Columns)>,
+}
+
+pub(crate) fn kernel<'a>(
+    scan: &'a Scan<'a>,
+    gpu: &Gpu,
+    name: &str,
+    search: &Search,
+) -> Result<Box<dyn Kernel + 'a>> {
+    let variant = Variant::named(name);
+    let costs = PrefixCosts { step_words: STEP_WORDS, check: variant.check, sparsity: 1 << 20 };
+    let steps = search.context.install(|| sample::prefix_steps(scan, &costs));
+    // A quarter of what is free goes to each of the queue, the rows and the columns.
+    let share = (gpu.free_memory()? / 4) as usize;
+    let queue = (share / Device::BYTES_PER_QUEUED).min(search.room.gpu_queue);
+    let queue =
+        (queue as u64).min(scan.rows.len() as u64 * scan.columns.len() as u64).max(1) as usize;
+    let records = share / Device::bytes_per_record(scan.a.filters.width(), steps);
+    let device = Device::new(scan, gpu.clone(), variant, steps, queue)?;
+    let records = records.clamp(1, search.room.gpu_records);
+    Ok(Box::new(Streamer { scan, device, records, loaded: None }))
+}
+
+impl Kernel for Streamer<'_> {
+    fn fill(
+        &mut self,
+        rows: Range<usize>,
+        lists: &mut [Shortlist],
+        progress: &Progress,
+    ) -> Result<()> {
+        // With no more rows than the queue holds, a launch of one column cannot overflow.
+        let band = self.records.min(self.device.capacity());
+        for (first, lists) in rows.step_by(band).zip(lists.chunks_mut(band)) {
+            self.fill_band(first..first + lists.len(), lists, progress)?;
+        }
+        Ok(())
+    }
+}
+
+impl Streamer<'_> {
+    fn fill_band(
+        &mut self,
+        band: Range<usize>,
+        lists: &mut [Shortlist],
+        progress: &Progress,
+    ) -> Result<()> {
+        let (scan, context) = (self.scan, progress.context());
+        let records = &scan.rows[band.clone()];
+        let mut floors = vec![scan.floor; band.len()];
+        let mut rows = self.device.load_rows(records, &floors, context)?;
+        let widest = self.device.widest(band.len(), CACHED_BYTES);
+        let mut width = FIRST_WIDTH;
+        for panel in scan.panels(self.records) {
+            let row_count = scan.rows_meeting(&band, &panel);
+            if row_count == 0 {
+                continue;
+            }
+            let members = &scan.columns[panel.clone()];
+            let kept = self.loaded.take().filter(|(loaded, _)| *loaded == panel);
+            let columns = match kept {
+                Some((_, columns)) => columns,
+                None => self.device.load_columns(members, context)?,
+            };
+            let (pairs, mut first) = (scan.pairs_in(&band, &panel), 0);
+            while first < panel.len() {
+                let end = first + width;
+                let end = if width < TILE { end } else { end / TILE * TILE }.min(panel.len());
+                let outcome = self.device.sweep(&rows, row_count, &columns, first..end)?;
+                let Some(mut hits) = outcome.hits else {
+                    width = ((end - first) / 4).max(1);
+                    context.check()?;
+                    continue;
+                };
+                if outcome.queued < self.device.capacity() / 3 {
+                    width = widest.min(2 * width);
+                }
+                let band = Band { scan, rows: records, columns: members };
+                if band.keep(&mut hits, lists, &mut floors, context)? {
+                    self.device.update_floors(&mut rows, &floors)?;
+                }
+                progress.advance(share_of(pairs, first..end, panel.len()))?;
+                first = end;
+            }
+            self.loaded = Some((panel, columns));
+        }
+        Ok(())
+    }
+}
+
+/// The records that a launch's hits refer to.
+struct Band<'a> {
+    scan: &'a Scan<'a>,
+    rows: &'a [u32],
+    columns: &'a [u32],
+}
+
+impl Band<'_> {
+    /// Offers each hit to its row. Returns whether any floor rose.
+    fn keep(
+        &self,
+        hits: &mut [Hit],
+        lists: &mut [Shortlist],
+        floors: &mut [i32],
+        context: &Context,
+    ) -> Result<bool> {
+        context.install(|| {
+            hits.par_sort_unstable_by_key(|hit| hit.row as usize / ROWS_PER_TASK);
+            let start = |task| hits.partition_point(|hit| hit.row as usize / ROWS_PER_TASK < task);
+            let tasks =
+                lists.par_chunks_mut(ROWS_PER_TASK).zip(floors.par_chunks_mut(ROWS_PER_TASK));
+            let keep = |(task, (lists, floors)): (usize, (&mut [Shortlist], &mut [i32]))| {
+                let hits = &hits[start(task)..start(task + 1)];
+                if hits.is_empty() {
+                    return Ok(false);
+                }
+                let (before, mut rose) = (entries_in(lists), false);
+                for hit in hits {
+                    let (a, b) = (self.rows[hit.row as usize], self.columns[hit.column as usize]);
+                    let row = hit.row as usize % ROWS_PER_TASK;
+                    if self.scan.offer(&mut lists[row], a, b, hit.common) {
+                        let floor = self.scan.row_floor(&lists[row]);
+                        rose |= floor > std::mem::replace(&mut floors[row], floor);
+                    }
+                }
+                self.scan.count_kept(entries_in(lists) - before).map(|()| rose)
+            };
+            tasks.enumerate().map(keep).try_reduce(|| false, |x, y| Ok(x || y))
+        })
+    }
+}

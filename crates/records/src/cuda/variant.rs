@@ -1,0 +1,85 @@
+//! The three scans, and the shape of each one's launch.
+
+use finecomb_gpu::CudaKernel;
+use finecomb_gpu::cuda::Source;
+
+use crate::bound::ONE;
+
+/// The records of a packed tile, and the 64-bit words of one step of the prefix.
+pub(super) const TILE: usize = 128;
+pub(super) const STEP_WORDS: usize = 4;
+
+/// The CUDA kernels of this field, fastest first.
+pub const CUDA_KERNELS: &[CudaKernel] = &[
+    CudaKernel { name: "cuda-wgmma", capabilities: 90..=90 },
+    CudaKernel { name: "cuda-mma", capabilities: 80..=u32::MAX },
+    CudaKernel { name: "cuda-popcount", capabilities: 70..=u32::MAX },
+];
+
+pub(super) struct Variant {
+    scan: &'static str,
+    pub threads: u32,
+    pub block_rows: usize,
+    pub shared_bytes: u32,
+    /// The pairs times bits of one launch, for each multiprocessor: about 20 ms on an H100.
+    pub launch_bits: f64,
+    /// The time to queue and verify a pair, as the number of pairs that take as long to scan.
+    pub check: f64,
+}
+
+/// In the order of [`CUDA_KERNELS`].
+const VARIANTS: [Variant; 3] = [
+    Variant {
+        scan: include_str!("wgmma.cu"),
+        threads: 384,
+        block_rows: 384,
+        shared_bytes: 224 << 10,
+        launch_bits: 1e12,
+        check: 4000.0,
+    },
+    Variant {
+        scan: include_str!("mma.cu"),
+        threads: 256,
+        block_rows: 256,
+        shared_bytes: 0,
+        launch_bits: 4e11,
+        check: 2000.0,
+    },
+    Variant {
+        scan: include_str!("popcount.cu"),
+        threads: 256,
+        block_rows: 128,
+        shared_bytes: 0,
+        launch_bits: 2e10,
+        check: 100.0,
+    },
+];
+
+impl Variant {
+    pub fn named(name: &str) -> &'static Self {
+        let place = CUDA_KERNELS.iter().position(|kernel| kernel.name == name);
+        &VARIANTS[place.expect("a placement names one of the field's kernels")]
+    }
+
+    pub fn source(&self) -> Source {
+        let files = [include_str!("common.cu"), self.scan, include_str!("pack_verify.cu")];
+        Source::new("records.cu", &files)
+            .define("ONE", ONE)
+            .define("ONE_BITS", ONE.ilog2())
+            .define("THREADS", self.threads)
+            .define("BLOCK_ROWS", self.block_rows)
+            .define("SHARED_BYTES", self.shared_bytes)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_kernel_compiles_for_every_gpu_that_it_runs_on() {
+        for kernel in CUDA_KERNELS {
+            finecomb_gpu::testing::assert_compiles(kernel, &Variant::named(kernel.name).source());
+        }
+    }
+}

@@ -1,0 +1,33 @@
+//! Privacy-preserving record linkage: encoding people as Bloom filters (CLKs), and comparing every
+//! pair of filters by Dice similarity. `reference.rs` defines the results.
+//!
+//! This crate is internal. Programs depend on `finecomb`.
+
+mod bits;
+mod blocks;
+mod bound;
+mod cpu;
+mod cuda;
+mod diagnose;
+mod filters;
+mod groups;
+mod link;
+mod matching;
+#[cfg(test)]
+mod reference;
+mod sample;
+mod scan;
+mod score;
+mod search;
+mod solver;
+#[cfg(test)]
+mod tests;
+mod thresholds;
+
+pub use cuda::CUDA_KERNELS;
+pub use filters::{Filters, MAX_BITS};
+pub use groups::{Candidates, GroupOptions, Groups, candidates, dedupe, group};
+pub use link::{LinkOptions, Links, Margins, Mode, link};
+pub use score::Threshold;
+pub use solver::{Member, solve};
+pub use thresholds::{ThresholdCounts, ThresholdOptions, thresholds};

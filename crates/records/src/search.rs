@@ -1,0 +1,140 @@
+//! Checks the sets of a search, opens its devices, and runs its scans on them.
+
+use std::collections::HashMap;
+
+use fearless_simd::Level;
+use finecomb_core::{Context, CpuKernel, Error, Result, Worker, execute};
+use finecomb_gpu::{Placement, kernel_names, place};
+use rayon::prelude::*;
+
+use crate::bits::common_at;
+use crate::blocks::Membership;
+use crate::scan::{Entry, Scan, Scanner};
+use crate::{CUDA_KERNELS, Filters, cpu, cuda, diagnose, sample};
+
+/// The bits of pairs that one core scans in a second, roughly (AVX2, Zen 3).
+const CORE_BITS_PER_SECOND: f64 = 1e12;
+
+/// Scans that keep at most this many pairs need no estimate of their memory.
+const FEW_PAIRS: u64 = 1 << 20;
+
+/// A set of filters with what every scan needs to know about it.
+pub(crate) struct Set<'a> {
+    pub filters: &'a Filters<'a>,
+    pub name: String,
+    /// 0, 1, 2 and so on.
+    pub records: Vec<u32>,
+    /// The bits set in each filter.
+    pub ones: Vec<u32>,
+    pub blocks: Option<Membership>,
+    /// The instructions to count bits with.
+    pub level: Level,
+}
+
+/// The most that a search holds at once. Tests shrink it to reach the paths of huge inputs.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Room {
+    /// Rows, and columns, on a GPU. Its memory may lower this.
+    pub gpu_records: usize,
+    /// Pairs that one launch can report.
+    pub gpu_queue: usize,
+    /// Entries of a row in one scan of a matching.
+    pub depth: usize,
+    /// Entries of all rows in one further scan of a matching.
+    pub entries: usize,
+}
+
+impl Default for Room {
+    fn default() -> Self {
+        Self { gpu_records: 1 << 22, gpu_queue: 1 << 24, depth: 2048, entries: 1 << 23 }
+    }
+}
+
+/// Sets that are fit to be compared, and the devices that compare them.
+pub(crate) struct Search<'a> {
+    pub context: &'a Context,
+    pub sets: Vec<Set<'a>>,
+    pub room: Room,
+    placements: Vec<Placement>,
+}
+
+impl<'a> Search<'a> {
+    /// A search of each pair of the sets, or of a single set against itself.
+    pub fn new(filters: &[&'a Filters<'a>], context: &'a Context) -> Result<Self> {
+        let sets = prepare(filters, context)?;
+        diagnose::report(&sets, context);
+        let pairs = match &sets[..] {
+            [set] => cpu::effort(set, set) / 2.0,
+            _ => set_pairs(sets.len()).map(|(x, y)| cpu::effort(&sets[x], &sets[y])).sum(),
+        };
+        let bits = filters.iter().map(|set| set.bits()).max().unwrap_or(0).max(512);
+        let placements = place(context, CUDA_KERNELS, pairs * bits as f64 / CORE_BITS_PER_SECOND)?;
+        Ok(Self { context, sets, room: Room::default(), placements })
+    }
+
+    pub fn kernel(&self) -> String {
+        kernel_names(&self.placements)
+    }
+
+    /// The entries of each row, best first.
+    pub fn run(&self, scan: &Scan) -> Result<Vec<Vec<Entry>>> {
+        if scan.pairs() == 0 {
+            return Ok(vec![Vec::new(); scan.rows.len()]);
+        }
+        let most = scan.pairs().min((scan.rows.len() as u64).saturating_mul(scan.depth as u64));
+        if most > FEW_PAIRS && scan.ensure_room(most).is_err() {
+            scan.ensure_room(most.min(self.context.install(|| sample::passing_pairs(scan))))?;
+        }
+        let worker = |placement: &Placement| {
+            let kernel = match placement {
+                Placement::Cpu(kernel) => cpu::kernel(scan, *kernel, self.context),
+                Placement::Cuda(gpu, name) => cuda::kernel(scan, gpu, name, self)?,
+            };
+            Ok(Box::new(Scanner { kernel, found: Vec::new() }) as Box<dyn Worker<Scan>>)
+        };
+        execute(scan, self.placements.iter().map(worker).collect::<Result<_>>()?, self.context)
+    }
+}
+
+/// Each `(x, y)` with `x < y < sets`, in order.
+pub(crate) fn set_pairs(sets: usize) -> impl Iterator<Item = (usize, usize)> {
+    (0..sets).flat_map(move |x| (x + 1..sets).map(move |y| (x, y)))
+}
+
+fn prepare<'a>(filters: &[&'a Filters<'a>], context: &Context) -> Result<Vec<Set<'a>>> {
+    let level = CpuKernel::best().level();
+    let blocked = filters.iter().all(|set| set.blocks.is_some());
+    let mut block_numbers = HashMap::new();
+    let mut sets: Vec<Set> = Vec::new();
+    for (number, &set) in filters.iter().enumerate() {
+        let name = set.name.clone().unwrap_or_else(|| format!("set {number}"));
+        if let Some(first) = sets.iter().find(|first| !first.filters.is_empty())
+            && !set.is_empty()
+            && set.width() != first.filters.width()
+        {
+            return Err(Error::Data(format!(
+                "record 0 of {name} has {} bits, but the records of {} have {}; encode both with \
+                 one schema",
+                set.bits(),
+                first.name,
+                first.filters.bits()
+            )));
+        }
+        if set.blocks.is_some() && !blocked {
+            context.warn(&format!(
+                "{name} has blocks but another set has none, so every pair is compared"
+            ));
+        }
+        let blocks = set.blocks.as_ref().filter(|_| blocked);
+        let each = set.as_bytes().par_chunks_exact(set.width());
+        sets.push(Set {
+            filters: set,
+            name,
+            records: (0..set.len() as u32).collect(),
+            ones: context.install(|| each.map(|x| common_at(level, x, x)).collect()),
+            blocks: blocks.map(|blocks| blocks.renumbered(&mut block_numbers)),
+            level,
+        });
+    }
+    Ok(sets)
+}

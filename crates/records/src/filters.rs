@@ -3,8 +3,10 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use finecomb_core::{Error, Result};
+use finecomb_core::{CpuKernel, Error, Result};
+use rayon::prelude::*;
 
+use crate::bits::common_at;
 use crate::blocks::Blocks;
 
 /// The longest filter, in bits.
@@ -20,6 +22,7 @@ pub struct Filters<'a> {
     bits: usize,
     pub(crate) name: Option<String>,
     pub(crate) blocks: Option<Blocks>,
+    fingerprint: Option<String>,
 }
 
 impl<'a> Filters<'a> {
@@ -31,7 +34,8 @@ impl<'a> Filters<'a> {
                 "a filter must have from 1 to {MAX_BITS} bits, not {bits}"
             )));
         }
-        let filters = Self { bytes: bytes.into(), bits, name: None, blocks: None };
+        let filters =
+            Self { bytes: bytes.into(), bits, name: None, blocks: None, fingerprint: None };
         let (width, count) = (filters.width(), filters.len());
         let remainder = filters.bytes.len() % width;
         if remainder != 0 {
@@ -59,6 +63,18 @@ impl<'a> Filters<'a> {
     pub fn named(mut self, name: impl Into<String>) -> Self {
         self.name = Some(name.into());
         self
+    }
+
+    /// Records how the set was encoded. Sets with different fingerprints are not compared.
+    #[must_use]
+    pub fn with_fingerprint(mut self, fingerprint: impl Into<String>) -> Self {
+        self.fingerprint = Some(fingerprint.into());
+        self
+    }
+
+    /// The fingerprint of the schema and options that encoded the set, if it is known.
+    pub fn fingerprint(&self) -> Option<&str> {
+        self.fingerprint.as_deref()
     }
 
     /// Puts each record in some blocks. Two sets with blocks are compared only where records share
@@ -119,6 +135,12 @@ impl<'a> Filters<'a> {
     /// The filters end to end, without a copy if they are owned.
     pub fn into_bytes(self) -> Vec<u8> {
         self.bytes.into_owned()
+    }
+
+    /// The bits set in each filter.
+    pub(crate) fn count_ones(&self) -> Vec<u32> {
+        let level = CpuKernel::best().level();
+        self.bytes.par_chunks_exact(self.width()).map(|x| common_at(level, x, x)).collect()
     }
 
     /// The bytes of a filter.

@@ -9,6 +9,7 @@ mod bound;
 mod cpu;
 mod cuda;
 mod diagnose;
+mod encode;
 mod filters;
 mod groups;
 mod link;
@@ -25,6 +26,7 @@ mod tests;
 mod thresholds;
 
 pub use cuda::CUDA_KERNELS;
+pub use encode::{ColumnReport, EncodeOptions, Encoded, People, Schema, encode, secret_check};
 pub use filters::{Filters, MAX_BITS};
 pub use groups::{Candidates, GroupOptions, Groups, candidates, dedupe, group};
 pub use link::{LinkOptions, Links, Margins, Mode, link};

@@ -5,9 +5,7 @@ use std::collections::HashMap;
 use fearless_simd::Level;
 use finecomb_core::{Context, CpuKernel, Error, Result, Worker, execute};
 use finecomb_gpu::{Placement, kernel_names, place};
-use rayon::prelude::*;
 
-use crate::bits::common_at;
 use crate::blocks::Membership;
 use crate::scan::{Entry, Scan, Scanner};
 use crate::{CUDA_KERNELS, Filters, cpu, cuda, diagnose, sample};
@@ -120,18 +118,26 @@ fn prepare<'a>(filters: &[&'a Filters<'a>], context: &Context) -> Result<Vec<Set
                 first.filters.bits()
             )));
         }
+        if let Some(first) = sets.iter().find(|first| first.filters.fingerprint().is_some())
+            && set.fingerprint().is_some_and(|own| Some(own) != first.filters.fingerprint())
+        {
+            return Err(Error::Data(format!(
+                "{} and {name} were encoded with different schemas or options (strip, normalize), \
+                 so their scores would mean nothing; encode both in one way",
+                first.name
+            )));
+        }
         if set.blocks.is_some() && !blocked {
             context.warn(&format!(
                 "{name} has blocks but another set has none, so every pair is compared"
             ));
         }
         let blocks = set.blocks.as_ref().filter(|_| blocked);
-        let each = set.as_bytes().par_chunks_exact(set.width());
         sets.push(Set {
             filters: set,
             name,
             records: (0..set.len() as u32).collect(),
-            ones: context.install(|| each.map(|x| common_at(level, x, x)).collect()),
+            ones: context.install(|| set.count_ones()),
             blocks: blocks.map(|blocks| blocks.renumbered(&mut block_numbers)),
             level,
         });

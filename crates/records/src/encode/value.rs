@@ -1,0 +1,95 @@
+//! From a cell to the value that is hashed.
+
+use std::borrow::Cow;
+
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
+
+use super::report::{Quirk, Tally};
+use super::schema::{Case, Encoding, Feature, Format, TextFormat};
+use super::{EncodeOptions, number};
+
+/// The value of `cell`, or what is wrong with it.
+pub(super) fn of<'a>(
+    cell: &'a str,
+    feature: &'a Feature,
+    options: &EncodeOptions,
+    tally: &mut Tally,
+) -> Result<Cow<'a, str>, &'static str> {
+    // Python's `strip` also takes the four separator controls.
+    let stripped = cell.trim_matches(|x: char| x.is_whitespace() || ('\x1c'..='\x1f').contains(&x));
+    let cell = if options.strips() { stripped } else { cell };
+    if let Some(missing) = feature.missing.as_ref().filter(|missing| missing.sentinel == cell) {
+        tally.missing += 1;
+        tally.note(Quirk::SentinelIsHashed, missing.replace_with.is_none() && !cell.is_empty());
+        return Ok(missing.value().into());
+    }
+    tally.missing += usize::from(cell.is_empty());
+    tally.upper_case += usize::from(cell.chars().any(char::is_uppercase));
+    let mut as_text = || {
+        tally.note(Quirk::OuterSpace, stripped.len() < cell.len());
+        if options.normalize { normalized(cell).into() } else { Cow::from(cell) }
+    };
+    let (value, fault) = match &feature.format {
+        Format::String(format) => {
+            let value = as_text();
+            if format.encoding == Encoding::Ascii && !value.is_ascii() {
+                return Err("is not ASCII");
+            }
+            (value, text_fault(cell, format, options))
+        }
+        Format::Enum { values } => {
+            let value = as_text();
+            let known = values.contains(cell)
+                || (options.normalize && values.iter().any(|known| normalized(known) == value));
+            (value, (!known).then_some("is none of the listed values"))
+        }
+        Format::Integer { minimum, maximum } => {
+            let (plain, padded) = number::integer(cell).ok_or("is not an integer")?;
+            tally.note(Quirk::LeadingZeros, padded);
+            let huge = if plain.starts_with('-') { i128::MIN } else { i128::MAX };
+            let value = plain.parse().unwrap_or(huge);
+            let outside = minimum.is_some_and(|least| value < least.into())
+                || maximum.is_some_and(|most| value > most.into());
+            (plain.into(), outside.then_some("is outside the minimum and maximum"))
+        }
+        Format::Date { format } => {
+            let (year, month, day) =
+                format.read(cell).ok_or("is not a date in the given format")?;
+            tally.note(Quirk::ShortYear, year < 1000);
+            (format!("{year}{month:02}{day:02}").into(), None)
+        }
+    };
+    match fault {
+        Some(fault) if !options.skip_checks => return Err(fault),
+        _ => tally.invalid += usize::from(fault.is_some()),
+    }
+    Ok(value)
+}
+
+fn text_fault(cell: &str, format: &TextFormat, options: &EncodeOptions) -> Option<&'static str> {
+    let length = || cell.chars().count();
+    if format.pattern.as_ref().is_some_and(|pattern| !pattern.0.is_match(cell).unwrap_or(false)) {
+        return Some("does not match the pattern");
+    }
+    if format.min_length.is_some_and(|least| length() < least) {
+        return Some("is shorter than minLength");
+    }
+    if format.max_length.is_some_and(|most| length() > most) {
+        return Some("is longer than maxLength");
+    }
+    match format.case.filter(|_| !options.normalize)? {
+        Case::Upper => (cell.to_uppercase() != cell).then_some("is not in upper case"),
+        Case::Lower => (cell.to_lowercase() != cell).then_some("is not in lower case"),
+        Case::Mixed => None,
+    }
+}
+
+/// `text` in lower case, without accents, and with single spaces between its words.
+fn normalized(text: &str) -> String {
+    // By way of upper case, ß becomes ss and a final sigma an ordinary one.
+    let letters = text.nfkd().filter(|&x| !is_combining_mark(x)).flat_map(char::to_lowercase);
+    let folded: String =
+        letters.flat_map(char::to_uppercase).flat_map(char::to_lowercase).collect();
+    folded.split_whitespace().collect::<Vec<_>>().join(" ")
+}

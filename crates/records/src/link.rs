@@ -8,7 +8,7 @@ use finecomb_core::{Context, Error, Result, Run};
 use rayon::prelude::*;
 
 use crate::matching::greedy;
-use crate::scan::{Entry, Scan};
+use crate::scan::{Entry, Scan, discard};
 use crate::search::{Search, Set};
 use crate::{Filters, Threshold};
 
@@ -139,7 +139,9 @@ pub(crate) fn link_sets(search: &Search, options: &LinkOptions) -> Result<Links>
             let lists = scan(2)?;
             let tied = |list: &&Vec<Entry>| matches!(list[..], [x, y] if x.score == y.score);
             let best = (0..).zip(&lists).filter_map(|(a, list)| Some((a, *list.first()?)));
-            (best.collect(), lists.iter().filter(tied).count())
+            let found = (best.collect(), lists.iter().filter(tied).count());
+            discard(lists, search.context);
+            found
         }
         Mode::Pairs => (ranked(scan(options.k.unwrap_or(usize::MAX))?, search.context), 0),
     };

@@ -8,8 +8,9 @@
 use std::cmp::Reverse;
 
 use finecomb_core::Result;
+use rayon::prelude::*;
 
-use crate::scan::{Admit, Entry, Scan};
+use crate::scan::{Admit, Entry, Scan, discard};
 use crate::score::{Score, Threshold};
 use crate::search::Search;
 
@@ -37,11 +38,9 @@ impl Holder {
     }
 }
 
-/// A row's proposals.
-#[derive(Default)]
+/// Where a row's proposals stand.
+#[derive(Clone, Copy)]
 struct Suitor {
-    /// Those still to make, the best last.
-    remaining: Vec<Entry>,
     /// If its list was cut off: the score that no unlisted column exceeds.
     ceiling: Option<Score>,
     link: Option<Entry>,
@@ -60,15 +59,15 @@ pub(crate) struct Matching {
 pub(crate) fn greedy(search: &Search, threshold: Threshold) -> Result<Matching> {
     let (a, b, room) = (&search.sets[0], &search.sets[1], search.room);
     let mut depth = FIRST_DEPTH.min(room.depth);
-    let lists = search.run(&Scan::new(a, b, threshold, depth))?;
-    let best_scores = lists.iter().filter_map(|list| Some(list.first()?.score)).collect();
-    let mut state = Proposals {
-        search,
-        threshold,
-        suitors: a.records.iter().map(|_| Suitor::default()).collect(),
-        holders: vec![None; b.records.len()],
-    };
-    state.take_lists(&a.records, lists, depth);
+    let mut lists = search.run(&Scan::new(a, b, threshold, depth))?;
+    let best_scores = lists.par_iter().filter_map(|list| Some(list.first()?.score));
+    let best_scores = search.context.install(|| best_scores.collect());
+    let (suitors, holders) = search.context.install(|| {
+        let suitors = lists.par_iter_mut().map(|list| Suitor::new(list, depth)).collect();
+        (suitors, rayon::iter::repeat_n(None, b.records.len()).collect())
+    });
+    let mut state = Proposals { search, threshold, suitors, remaining: lists, holders };
+    a.records.iter().for_each(|&row| state.propose(row));
     let mut stalled = true;
     loop {
         let mut waiting = state.rows_where(Suitor::is_waiting);
@@ -83,17 +82,29 @@ pub(crate) fn greedy(search: &Search, threshold: Threshold) -> Result<Matching> 
         waiting.truncate(room.entries.max(FIRST_DEPTH * a.records.len()) / depth);
         waiting.sort_unstable();
         let lists = state.scan_again(&waiting, depth)?;
-        state.take_lists(&waiting, lists, depth);
+        for (&row, mut list) in waiting.iter().zip(lists) {
+            state.suitors[row as usize] = Suitor::new(&mut list, depth);
+            state.remaining[row as usize] = list;
+            state.propose(row);
+        }
         let still = waiting.iter().filter(|&&row| state.suitors[row as usize].is_waiting()).count();
         stalled = 2 * still > waiting.len();
         state.trim_lists();
     }
     let ties = state.count_ties()?;
+    discard(state.remaining, search.context);
     let links = state.suitors.iter().zip(0..).filter_map(|(suitor, a)| Some((a, suitor.link?)));
     Ok(Matching { links: links.collect(), ties, best_scores })
 }
 
 impl Suitor {
+    /// Turns a scan's list round, so that the best entry is popped first.
+    fn new(list: &mut [Entry], depth: usize) -> Self {
+        let ceiling = list.get(depth - 1).map(|last| last.score);
+        list.reverse();
+        Self { ceiling, link: None }
+    }
+
     fn is_waiting(&self) -> bool {
         self.link.is_none() && self.ceiling.is_some()
     }
@@ -103,6 +114,8 @@ struct Proposals<'a> {
     search: &'a Search<'a>,
     threshold: Threshold,
     suitors: Vec<Suitor>,
+    /// The proposals that each row has still to make, the best last.
+    remaining: Vec<Vec<Entry>>,
     holders: Vec<Option<Holder>>,
 }
 
@@ -111,18 +124,9 @@ impl Proposals<'_> {
         (0..).zip(&self.suitors).filter(|(_, suitor)| wanted(suitor)).map(|(a, _)| a).collect()
     }
 
-    fn take_lists(&mut self, rows: &[u32], lists: Vec<Vec<Entry>>, depth: usize) {
-        for (&a, mut remaining) in rows.iter().zip(lists) {
-            let ceiling = remaining.get(depth - 1).map(|last| last.score);
-            remaining.reverse();
-            self.suitors[a as usize] = Suitor { remaining, ceiling, link: None };
-            self.propose(a);
-        }
-    }
-
     /// Proposes for `a`, and then for each row that loses its link as a result.
     fn propose(&mut self, mut a: u32) {
-        while let Some(entry) = self.suitors[a as usize].remaining.pop() {
+        while let Some(entry) = self.remaining[a as usize].pop() {
             let (holder, score) = (&mut self.holders[entry.b as usize], entry.score);
             let tied = holder.is_some_and(|holder| holder.score == score);
             if let Some(holder) = holder.as_mut().filter(|holder| !holder.loses_to(a, score)) {
@@ -149,16 +153,16 @@ impl Proposals<'_> {
 
     /// Cuts long lists short once they hold more than the room allows.
     fn trim_lists(&mut self) {
-        let held: usize = self.suitors.iter().map(|suitor| suitor.remaining.capacity()).sum();
+        let held: usize = self.remaining.iter().map(Vec::capacity).sum();
         if held <= self.search.room.entries + FIRST_DEPTH * self.suitors.len() {
             return;
         }
-        for suitor in &mut self.suitors {
-            let surplus = suitor.remaining.len().saturating_sub(FIRST_DEPTH);
+        for (suitor, remaining) in self.suitors.iter_mut().zip(&mut self.remaining) {
+            let surplus = remaining.len().saturating_sub(FIRST_DEPTH);
             if surplus > 0 {
-                suitor.ceiling = Some(suitor.remaining[surplus - 1].score);
+                suitor.ceiling = Some(remaining[surplus - 1].score);
             }
-            suitor.remaining = suitor.remaining[surplus..].to_vec();
+            *remaining = remaining[surplus..].to_vec();
         }
     }
 
@@ -176,7 +180,7 @@ impl Proposals<'_> {
         let mut unsure = Vec::new();
         for ((a, suitor), tied) in (0..).zip(&self.suitors).zip(&mut tied) {
             let Some(link) = suitor.link else { continue };
-            *tied = *tied || has_open_tie(a, link, &suitor.remaining);
+            *tied = *tied || has_open_tie(a, link, &self.remaining[a as usize]);
             if !*tied && suitor.ceiling == Some(link.score) {
                 unsure.push(a);
             }

@@ -101,20 +101,19 @@ impl<'a> Scan<'a> {
         wanted && self.threshold.passes(score) && blocks.is_none_or(|(x, y)| x.share(a, y, b))
     }
 
-    /// Decides, exactly, about a pair that a kernel could not reject. Returns whether it is kept.
+    /// Decides, exactly, about a pair that a kernel could not reject.
     #[inline]
-    pub fn offer(&self, list: &mut Shortlist, a: u32, b: u32, common: u32) -> bool {
+    pub fn offer(&self, list: &mut Shortlist, a: u32, b: u32, common: u32) {
         let entry = Entry { score: self.score(a, b, common), b };
         let full = list.len() == self.depth;
         if (full && list.peek() < Some(&entry)) || !self.admits(a, b, entry.score) {
-            return false;
+            return;
         }
         if !full {
             list.push(entry);
         } else if let Some(mut worst) = list.peek_mut() {
             *worst = entry;
         }
-        true
     }
 
     pub fn row_floor(&self, list: &Shortlist) -> i32 {
@@ -188,6 +187,11 @@ pub(crate) fn share_of(pairs: u64, columns: Range<usize>, width: usize) -> u64 {
     until(columns.end) - until(columns.start)
 }
 
+/// Frees a million small lists on all threads; one takes a noticeable share of a search on a GPU.
+pub(crate) fn discard(lists: Vec<Vec<Entry>>, context: &Context) {
+    context.install(|| lists.into_par_iter().for_each(drop));
+}
+
 pub(crate) fn entries_in(lists: &[Shortlist]) -> usize {
     lists.iter().map(Shortlist::len).sum()
 }
@@ -227,15 +231,13 @@ impl Job for Scan<'_> {
 
     fn finish(&self, mut whole: Bands, context: &Context) -> Result<Vec<Vec<Entry>>> {
         whole.sort_by_key(|&(start, _)| start);
-        let sorted = |list: Shortlist| {
-            let mut entries = list.into_vec();
-            entries.sort_unstable();
-            entries
-        };
-        let mut lists = Vec::with_capacity(self.rows.len());
-        for (_, band) in whole {
-            context.install(|| lists.par_extend(band.into_par_iter().map(sorted)));
-        }
+        // Collecting reuses each band's memory.
+        let mut bands = whole
+            .into_iter()
+            .map(|(_, band)| band.into_iter().map(Shortlist::into_vec).collect::<Vec<_>>());
+        let mut lists = bands.next().unwrap_or_default();
+        lists.extend(bands.flatten());
+        context.install(|| lists.par_iter_mut().for_each(|list| list.sort_unstable()));
         Ok(lists)
     }
 }

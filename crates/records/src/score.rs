@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 use std::fmt;
+use std::num::NonZeroU32;
 use std::str::FromStr;
 
 use finecomb_core::{Error, Result};
@@ -12,31 +13,31 @@ use crate::bound::ONE;
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Score {
     common: u32,
-    total: u32,
+    total: NonZeroU32,
 }
 
 impl Score {
     /// Two empty filters score 0.
     #[inline]
     pub fn new(common: u32, total: u32) -> Self {
-        Self { common, total: total.max(1) }
+        Self { common, total: NonZeroU32::new(total).unwrap_or(NonZeroU32::MIN) }
     }
 
     /// The nearest double. Distinct scores differ by at least 2^-34, so they keep their order.
     pub fn dice(self) -> f64 {
-        f64::from(2 * self.common) / f64::from(self.total)
+        f64::from(2 * self.common) / f64::from(self.total.get())
     }
 
     /// The score in units of `1 / ONE`, rounded down.
     pub fn floor(self) -> i32 {
-        (2 * self.common * ONE as u32 / self.total) as i32
+        (2 * self.common * ONE as u32 / self.total.get()) as i32
     }
 }
 
 impl Ord for Score {
     #[inline]
     fn cmp(&self, other: &Self) -> Ordering {
-        let cross = |x: &Self, y: &Self| u64::from(x.common) * u64::from(y.total);
+        let cross = |x: &Self, y: &Self| u64::from(x.common) * u64::from(y.total.get());
         cross(self, other).cmp(&cross(other, self))
     }
 }
@@ -78,7 +79,7 @@ impl Threshold {
 
     #[inline]
     pub(crate) fn passes(self, score: Score) -> bool {
-        u128::from(2 * score.common) * SCALE >= self.units * u128::from(score.total)
+        u128::from(2 * score.common) * SCALE >= self.units * u128::from(score.total.get())
     }
 
     /// The threshold in units of `1 / ONE`, rounded down.

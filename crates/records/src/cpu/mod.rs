@@ -1,6 +1,7 @@
 //! The CPU kernels: one for all pairs, and one that visits only the pairs of small blocks.
 
 mod blocked;
+mod counter;
 mod sliced;
 
 use fearless_simd::dispatch;

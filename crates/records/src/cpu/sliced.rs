@@ -18,14 +18,16 @@ use fearless_simd::prelude::*;
 use finecomb_core::{Progress, Result};
 use rayon::prelude::*;
 
+use super::counter::{Counter, ROUND};
 use crate::bits::{common, places, word};
 use crate::bound::{self, Panel, RecordTerms, TileTerms};
 use crate::sample::{self, PrefixCosts};
 use crate::scan::{Kernel, Scan, Shortlist, entries_in, share_of};
 
-/// The vectors that one round of the adder tree takes, and the digits that it keeps in registers.
-const ROUND: usize = 16;
-const LOW_PLANES: usize = 4;
+/// The rows of a batch take turns of this many rounds, so that they all read one stretch of the
+/// tile while it is in L1.
+const BATCH: usize = 16;
+const ROUNDS_PER_TURN: usize = 6;
 
 /// The places of the prefix, and of the zero vector after it, must fit a `u16`.
 const MAX_PREFIX_WORDS: usize = 1023;
@@ -58,6 +60,8 @@ struct Row {
     floor: i32,
     /// The set bits of the prefix, padded with the place of the zero vector.
     places: Vec<u16>,
+    /// How many of them the current tile has to add up.
+    wanted: usize,
 }
 
 impl<'a, S: Simd> Sliced<'a, S> {
@@ -101,13 +105,14 @@ impl<'a, S: Simd> Sliced<'a, S> {
         }
         set.resize(set.len().next_multiple_of(ROUND), 64 * self.prefix_words as u16);
         let terms = bound::record_terms(self.scan.a, record, 8 * self.prefix_words);
-        Row { record, terms, floor: self.scan.floor, places: set }
+        Row { record, terms, floor: self.scan.floor, places: set, wanted: 0 }
     }
 
     fn fill_group(&self, first: usize, lists: &mut [Shortlist], progress: &Progress) -> Result<()> {
         let scan = self.scan;
         let group = first..first + lists.len();
         let mut rows: Vec<_> = scan.rows[group.clone()].iter().map(|&a| self.row(a)).collect();
+        let mut counters = [Counter::new(self.simd); BATCH];
         for (columns, tiles) in &self.panels {
             let rows = &mut rows[..scan.rows_meeting(&group, columns)];
             let pairs = scan.pairs_in(&group, columns);
@@ -118,8 +123,9 @@ impl<'a, S: Simd> Sliced<'a, S> {
                     #[inline(always)]
                     || {
                         for tile in &tiles[stretch.clone()] {
-                            for (row, list) in rows.iter_mut().zip(&mut *lists) {
-                                self.visit(tile, row, list);
+                            for (rows, lists) in rows.chunks_mut(BATCH).zip(lists.chunks_mut(BATCH))
+                            {
+                                self.visit(tile, rows, lists, &mut counters);
                             }
                         }
                     },
@@ -132,18 +138,35 @@ impl<'a, S: Simd> Sliced<'a, S> {
     }
 
     #[inline(always)]
-    fn visit(&self, tile: &Tile<S>, row: &mut Row, list: &mut Shortlist) {
-        let limit = bound::limit(row.floor, row.terms, tile.terms);
-        let passed = if limit <= 0 {
-            S::u64s::splat(self.simd, !0)
-        } else if limit as usize <= row.places.len() {
-            reaching(self.simd, &tile.slices, &row.places, limit as u32)
-        } else {
-            return;
-        };
-        if !passed.simd_gt(0).any_true() {
-            return;
+    fn visit(
+        &self,
+        tile: &Tile<S>,
+        rows: &mut [Row],
+        lists: &mut [Shortlist],
+        counters: &mut [Counter<S>],
+    ) {
+        let mut most = 0;
+        for (row, counter) in rows.iter_mut().zip(&mut *counters) {
+            let limit = bound::limit(row.floor, row.terms, tile.terms).max(0) as usize;
+            row.wanted = if (1..=row.places.len()).contains(&limit) { row.places.len() } else { 0 };
+            counter.start(self.simd, limit);
+            most = most.max(row.wanted);
         }
+        for start in (0..most).step_by(ROUNDS_PER_TURN * ROUND) {
+            for (row, counter) in rows.iter().zip(&mut *counters) {
+                let end = row.wanted.min(start + ROUNDS_PER_TURN * ROUND);
+                counter.add(&tile.slices, &row.places[start.min(end)..end]);
+            }
+        }
+        for ((row, counter), list) in rows.iter_mut().zip(counters).zip(lists) {
+            if counter.reached.simd_gt(0).any_true() {
+                self.decide(tile, counter.reached, row, list);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn decide(&self, tile: &Tile<S>, passed: S::u64s, row: &mut Row, list: &mut Shortlist) {
         let (scan, x) = (self.scan, self.scan.a.filters.get(row.record));
         for (records, &lanes) in tile.records.chunks(64).zip(passed.as_slice()) {
             for column in places(lanes & (!0 >> (64 - records.len()))) {
@@ -185,50 +208,4 @@ fn transpose<S: Simd>(square: &mut [S::u64s; 64]) {
             square[upper + side] ^= swapped;
         }
     }
-}
-
-/// The columns in which at least `limit` of the slices at `places` have their bit set.
-#[inline(always)]
-fn reaching<S: Simd>(simd: S, slices: &[S::u64s], places: &[u16], limit: u32) -> S::u64s {
-    let planes = (limit.next_power_of_two().ilog2() as usize).max(LOW_PLANES);
-    let start = (1 << planes) - u64::from(limit);
-    let digit = |plane: usize| (start >> plane & 1).wrapping_neg();
-    let zero = S::u64s::splat(simd, 0);
-    let (mut ones, mut twos) = (zero | digit(0), zero | digit(1));
-    let (mut fours, mut eights) = (zero | digit(2), zero | digit(3));
-    let mut high = [zero; 16 - LOW_PLANES];
-    let high = &mut high[..planes - LOW_PLANES];
-    for (plane, digits) in high.iter_mut().enumerate() {
-        *digits |= digit(LOW_PLANES + plane);
-    }
-    let mut overflowed = zero;
-    for round in places.as_chunks::<ROUND>().0 {
-        let mut to_eights = [zero; 2];
-        for (carry, eight) in to_eights.iter_mut().zip(round.as_chunks::<8>().0) {
-            let mut to_fours = [zero; 2];
-            for (carry, four) in to_fours.iter_mut().zip(eight.as_chunks::<4>().0) {
-                let first =
-                    add::<S>(&mut ones, [slices[four[0] as usize], slices[four[1] as usize]]);
-                let second =
-                    add::<S>(&mut ones, [slices[four[2] as usize], slices[four[3] as usize]]);
-                *carry = add::<S>(&mut twos, [first, second]);
-            }
-            *carry = add::<S>(&mut fours, to_fours);
-        }
-        let mut carry = add::<S>(&mut eights, to_eights);
-        for digits in high.iter_mut() {
-            (*digits, carry) = (*digits ^ carry, *digits & carry);
-        }
-        overflowed |= carry;
-    }
-    overflowed
-}
-
-/// Adds two bits to a digit in each column, and returns the carries.
-#[inline(always)]
-fn add<S: Simd>(digits: &mut S::u64s, [x, y]: [S::u64s; 2]) -> S::u64s {
-    let odd = x ^ y;
-    let carry = (x & y) | (odd & *digits);
-    *digits ^= odd;
-    carry
 }

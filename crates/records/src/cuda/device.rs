@@ -20,6 +20,9 @@ const STEP_BYTES: usize = 8 * STEP_WORDS;
 /// `verify` reads filters as 16-byte vectors.
 const QUAD_BYTES: usize = 16;
 
+/// Filters reach the GPU through page-locked memory of this size, which all threads fill.
+const STAGING_BYTES: usize = 16 << 20;
+
 /// A launch has about this many blocks for each multiprocessor, where the columns allow it.
 const WAVES: usize = 16;
 
@@ -140,11 +143,9 @@ impl<'a> Device<'a> {
 
     pub fn load_columns(&self, records: &[u32], context: &Context) -> Result<Columns> {
         let (scan, prefix) = (self.scan, self.steps * STEP_BYTES);
-        let (panel, filters) = context.install(|| {
-            let upload = || self.upload_filters(scan.b.filters, records, context);
-            rayon::join(|| Panel::new(scan, records, prefix, TILE), upload)
-        });
-        let (filters, order) = (filters?, self.upload(&panel.order)?);
+        let panel = context.install(|| Panel::new(scan, records, prefix, TILE));
+        let filters = self.upload_filters(scan.b.filters, records, context)?;
+        let order = self.upload(&panel.order)?;
         let floors: Vec<_> = records.iter().map(|&record| scan.column_floor(record)).collect();
         let records = Records {
             tiles: self.pack(&filters, records.len(), Some(&order))?,
@@ -159,14 +160,14 @@ impl<'a> Device<'a> {
         self.gpu.stream().memcpy_htod(floors, &mut rows.floors).or_device_error()
     }
 
-    /// Scans the first `row_count` rows against a stretch of the sorted columns.
-    pub fn sweep(
+    /// Starts to scan the first `row_count` rows against a stretch of the sorted columns.
+    pub fn launch(
         &mut self,
         rows: &Records,
         row_count: usize,
         columns: &Columns,
         stretch: Range<usize>,
-    ) -> Result<Outcome> {
+    ) -> Result<()> {
         let (stream, multiprocessors) = (self.gpu.stream(), self.gpu.info().multiprocessors);
         let row_blocks = row_count.div_ceil(self.variant.block_rows);
         let tiles = stretch.end.div_ceil(TILE) - stretch.start / TILE;
@@ -202,7 +203,12 @@ impl<'a> Device<'a> {
         verify.arg(&mut self.counts).arg(&mut self.hits);
         // SAFETY: the arguments match `verify`, which writes at most one hit for each queued pair.
         unsafe { verify.launch(blocks_of_256(4 * multiprocessors, 1)) }.or_device_error()?;
+        Ok(())
+    }
 
+    /// Waits for the launch.
+    pub fn collect(&self) -> Result<Outcome> {
+        let stream = self.gpu.stream();
         let counts = stream.clone_dtoh(&self.counts).or_device_error()?;
         let (queued, found) = (counts[0] as usize, counts[1] as usize);
         let hits = match found {
@@ -225,16 +231,27 @@ impl<'a> Device<'a> {
         context: &Context,
     ) -> Result<CudaSlice<u8>> {
         let (width, padded) = (filters.width(), filters.width().next_multiple_of(QUAD_BYTES));
-        let span = records[0] as usize..records[records.len() - 1] as usize + 1;
-        if width == padded && span.len() == records.len() {
-            return self.upload(&filters.as_bytes()[span.start * width..span.end * width]);
+        let stream = self.gpu.stream();
+        let batch = records.len().min(STAGING_BYTES / padded);
+        // SAFETY: each byte of both is written before it is read.
+        let (uploaded, staging) = unsafe {
+            (stream.alloc(records.len() * padded), stream.context().alloc_pinned(batch * padded))
+        };
+        let (mut uploaded, mut staging) = (uploaded.or_device_error()?, staging.or_device_error()?);
+        for (number, records) in records.chunks(batch).enumerate() {
+            let staged = &mut staging.as_mut_slice().or_device_error()?[..records.len() * padded];
+            let gather = |(slot, &record): (&mut [u8], &u32)| {
+                slot[..width].copy_from_slice(filters.get(record));
+                slot[width..].fill(0);
+            };
+            context.install(|| staged.par_chunks_exact_mut(padded).zip(records).for_each(gather));
+            let mut place = uploaded.slice_mut(number * batch * padded..);
+            stream
+                .memcpy_htod(&*staged, &mut place)
+                .and_then(|()| stream.synchronize())
+                .or_device_error()?;
         }
-        let mut gathered = vec![0; records.len() * padded];
-        let slots = gathered.par_chunks_exact_mut(padded).zip(records);
-        context.install(|| {
-            slots.for_each(|(slot, &record)| slot[..width].copy_from_slice(filters.get(record)));
-        });
-        self.upload(&gathered)
+        Ok(uploaded)
     }
 
     /// Tiles of prefixes: of rows as they are, or of columns in `order`.

@@ -23,6 +23,9 @@ const FIRST_WIDTH: usize = 16;
 /// The columns of a launch, which every block reads, should stay in the L2 cache.
 const CACHED_BYTES: usize = 12 << 20;
 
+/// A launch with fewer hits than one in this many rows leaves the GPU's floors as they are.
+const FEW_HITS: usize = 8;
+
 /// The rows that one thread updates from the hits of a launch.
 const ROWS_PER_TASK: usize = 4096;
 
@@ -96,11 +99,17 @@ impl Streamer<'_> {
                 None => self.device.load_columns(members, context)?,
             };
             let (pairs, mut first) = (scan.pairs_in(&band, &panel), 0);
+            let mut band =
+                Band { scan, context, rows: records, columns: members, lists, floors: &mut floors };
+            // A few hits hardly move the floors, so they wait until the GPU is busy again.
+            let mut waiting = Vec::new();
             while first < panel.len() {
                 let end = first + width;
                 let end = if width < TILE { end } else { end / TILE * TILE }.min(panel.len());
-                let outcome = self.device.sweep(&rows, row_count, &columns, first..end)?;
-                let Some(mut hits) = outcome.hits else {
+                self.device.launch(&rows, row_count, &columns, first..end)?;
+                band.keep(std::mem::take(&mut waiting))?;
+                let outcome = self.device.collect()?;
+                let Some(hits) = outcome.hits else {
                     width = ((end - first) / 4).max(1);
                     context.check()?;
                     continue;
@@ -108,57 +117,54 @@ impl Streamer<'_> {
                 if outcome.queued < self.device.capacity() / 3 {
                     width = widest.min(2 * width);
                 }
-                let band = Band { scan, rows: records, columns: members };
-                if band.keep(&mut hits, lists, &mut floors, context)? {
-                    self.device.update_floors(&mut rows, &floors)?;
+                if hits.len() < row_count / FEW_HITS {
+                    waiting = hits;
+                } else {
+                    band.keep(hits)?;
+                    self.device.update_floors(&mut rows, band.floors)?;
                 }
                 progress.advance(share_of(pairs, first..end, panel.len()))?;
                 first = end;
             }
+            band.keep(waiting)?;
             self.loaded = Some((panel, columns));
         }
         Ok(())
     }
 }
 
-/// The records that a launch's hits refer to.
+/// The records that a launch's hits refer to, and what their rows have found.
 struct Band<'a> {
     scan: &'a Scan<'a>,
+    context: &'a Context,
     rows: &'a [u32],
     columns: &'a [u32],
+    lists: &'a mut [Shortlist],
+    floors: &'a mut [i32],
 }
 
 impl Band<'_> {
-    /// Offers each hit to its row. Returns whether any floor rose.
-    fn keep(
-        &self,
-        hits: &mut [Hit],
-        lists: &mut [Shortlist],
-        floors: &mut [i32],
-        context: &Context,
-    ) -> Result<bool> {
-        context.install(|| {
-            hits.par_sort_unstable_by_key(|hit| hit.row as usize / ROWS_PER_TASK);
-            let start = |task| hits.partition_point(|hit| hit.row as usize / ROWS_PER_TASK < task);
-            let tasks =
-                lists.par_chunks_mut(ROWS_PER_TASK).zip(floors.par_chunks_mut(ROWS_PER_TASK));
-            let keep = |(task, (lists, floors)): (usize, (&mut [Shortlist], &mut [i32]))| {
-                let hits = &hits[start(task)..start(task + 1)];
-                if hits.is_empty() {
-                    return Ok(false);
-                }
-                let (before, mut rose) = (entries_in(lists), false);
-                for hit in hits {
-                    let (a, b) = (self.rows[hit.row as usize], self.columns[hit.column as usize]);
-                    let row = hit.row as usize % ROWS_PER_TASK;
-                    if self.scan.offer(&mut lists[row], a, b, hit.common) {
-                        let floor = self.scan.row_floor(&lists[row]);
-                        rose |= floor > std::mem::replace(&mut floors[row], floor);
-                    }
-                }
-                self.scan.count_kept(entries_in(lists) - before).map(|()| rose)
-            };
-            tasks.enumerate().map(keep).try_reduce(|| false, |x, y| Ok(x || y))
-        })
+    /// Offers each hit to its row.
+    fn keep(&mut self, mut hits: Vec<Hit>) -> Result<()> {
+        if hits.is_empty() {
+            return Ok(());
+        }
+        let Self { scan, rows, columns, .. } = *self;
+        let task_of = |hit: &Hit| hit.row as usize / ROWS_PER_TASK;
+        self.context.install(|| hits.par_sort_unstable_by_key(task_of));
+        let start = |task| hits.partition_point(|hit| task_of(hit) < task);
+        let keep = |(task, (lists, floors)): (usize, (&mut [Shortlist], &mut [i32]))| {
+            let before = entries_in(lists);
+            for hit in &hits[start(task)..start(task + 1)] {
+                let (a, b) = (rows[hit.row as usize], columns[hit.column as usize]);
+                let row = hit.row as usize % ROWS_PER_TASK;
+                scan.offer(&mut lists[row], a, b, hit.common);
+                floors[row] = scan.row_floor(&lists[row]);
+            }
+            scan.count_kept(entries_in(lists) - before)
+        };
+        let floors = self.floors.par_chunks_mut(ROWS_PER_TASK);
+        let tasks = self.lists.par_chunks_mut(ROWS_PER_TASK).zip(floors).enumerate();
+        self.context.install(|| tasks.try_for_each(keep))
     }
 }

@@ -21,6 +21,14 @@ const FEWEST_BITS: usize = 128;
 pub(crate) fn report(sets: &[Set], context: &Context) {
     for set in sets.iter().filter(|set| !set.records.is_empty()) {
         report_fullness(&set.name, &set.ones, set.filters.bits(), context);
+        let Some(blocks) = &set.blocks else { continue };
+        let outside = set.records.iter().filter(|&&record| blocks.of(record).is_empty()).count();
+        if outside > 0 {
+            context.warn(&format!("{}: {outside} records are in no block, and are compared with nobody", set.name));
+        }
+    }
+    if sets.iter().any(|set| set.blocks.is_some()) {
+        context.note("only records that share a block are compared");
     }
     let profiles: Vec<_> = context.install(|| sets.par_iter().map(Profile::new).collect());
     for (x, y) in set_pairs(sets.len()) {

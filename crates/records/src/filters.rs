@@ -137,6 +137,12 @@ impl<'a> Filters<'a> {
         self.bytes.into_owned()
     }
 
+    /// Whether both sets can have one length. Most files round theirs up to whole bytes.
+    pub(crate) fn fits(&self, other: &Filters) -> bool {
+        let (shorter, longer) = (self.bits.min(other.bits), self.bits.max(other.bits));
+        longer == shorter || longer == shorter.next_multiple_of(8)
+    }
+
     /// The bits set in each filter.
     pub(crate) fn count_ones(&self) -> Vec<u32> {
         let level = CpuKernel::best().level();

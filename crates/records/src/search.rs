@@ -108,7 +108,7 @@ fn prepare<'a>(filters: &[&'a Filters<'a>], context: &Context) -> Result<Vec<Set
         let name = set.name.clone().unwrap_or_else(|| format!("set {number}"));
         if let Some(first) = sets.iter().find(|first| !first.filters.is_empty())
             && !set.is_empty()
-            && set.width() != first.filters.width()
+            && !set.fits(first.filters)
         {
             return Err(Error::Data(format!(
                 "record 0 of {name} has {} bits, but the records of {} have {}; encode both with \

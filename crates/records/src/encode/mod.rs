@@ -37,6 +37,7 @@ pub struct EncodeOptions {
     strip: bool,
     normalize: bool,
     skip_checks: bool,
+    shuffle: bool,
 }
 
 impl EncodeOptions {
@@ -64,6 +65,13 @@ impl EncodeOptions {
         Self { skip_checks, ..self }
     }
 
+    /// Puts the records in an order that says nothing of the table's; [`Encoded::rows`] undoes it.
+    /// The order follows from the secret and all the cells, so only their holder can repeat it.
+    #[must_use]
+    pub fn shuffle(self, shuffle: bool) -> Self {
+        Self { shuffle, ..self }
+    }
+
     fn strips(&self) -> bool {
         self.strip || self.normalize
     }
@@ -73,8 +81,10 @@ impl EncodeOptions {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Encoded {
-    /// A filter for each person, in order, with the fingerprint of the schema and options.
+    /// A filter for each person, with the fingerprint of the schema and options.
     pub filters: Filters<'static>,
+    /// The row of the people that each filter was made from.
+    pub rows: Vec<usize>,
     /// What was met in each column that the schema does not ignore.
     pub columns: Vec<ColumnReport>,
 }
@@ -96,19 +106,25 @@ pub fn encode(
     let width = schema.bits().div_ceil(8);
     ensure_memory((people.len() * width) as u64, "holding the filters", "split the people")?;
 
+    let mut rows: Vec<_> = (0..people.len()).collect();
+    if options.shuffle {
+        let key = people.digest(secret);
+        let lot = |&row: &usize| Sha256::new_with_prefix(key).chain_update((row as u64).to_le_bytes()).finalize().0;
+        context.install(|| rows.par_sort_by_cached_key(lot));
+    }
     let hashers = hashing::hashers(schema, secret)?;
     let encoder = Encoder { people, schema, options, hashers };
     let desks: Vec<_> = (0..context.threads()).map(|_| Mutex::new(Desk::new(schema))).collect();
     let progress = context.progress(people.len() as u64);
     let mut bytes = vec![0; people.len() * width];
     context.install(|| {
-        bytes.par_chunks_mut(BATCH * width).enumerate().try_for_each(|(batch, filters)| {
+        rows.par_chunks(BATCH).zip(bytes.par_chunks_mut(BATCH * width)).try_for_each(|(rows, filters)| {
             let desk = &desks[rayon::current_thread_index().unwrap_or(0)];
             let mut desk = desk.lock().unwrap_or_else(PoisonError::into_inner);
-            for (record, filter) in (batch * BATCH..).zip(filters.chunks_exact_mut(width)) {
-                encoder.encode(record, filter, &mut desk);
+            for (&row, filter) in rows.iter().zip(filters.chunks_exact_mut(width)) {
+                encoder.encode(row, filter, &mut desk);
             }
-            progress.advance((filters.len() / width) as u64)
+            progress.advance(rows.len() as u64)
         })
     })?;
 
@@ -120,7 +136,7 @@ pub fn encode(
         let ones = context.install(|| filters.count_ones());
         diagnose::report_fullness(people.name(), &ones, filters.bits(), &context);
     }
-    Ok(Encoded { filters, columns })
+    Ok(Encoded { filters, rows, columns })
 }
 
 /// A short code that two custodians can compare to learn whether they hold the same secret. It is

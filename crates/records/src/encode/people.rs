@@ -3,6 +3,7 @@
 use std::fmt;
 
 use finecomb_core::{Error, Result};
+use sha2::{Digest, Sha256};
 
 /// The people to encode: a row of text cells each, one for each feature of the schema.
 #[derive(Clone, Default)]
@@ -52,13 +53,23 @@ impl People {
         self.row_ends.is_empty()
     }
 
+    /// The line on which a row starts, if that is known.
+    pub fn line(&self, row: usize) -> Option<usize> {
+        self.lines.get(row).copied()
+    }
+
+    /// A hash of `secret` and every cell.
+    pub(super) fn digest(&self, secret: &[u8]) -> [u8; 32] {
+        Sha256::new_with_prefix(secret).chain_update(&self.text).finalize().into()
+    }
+
     pub(super) fn name(&self) -> &str {
         self.name.as_deref().unwrap_or("the people")
     }
 
     /// A record for a message: `NAME, record R (line L)`.
     pub(super) fn place(&self, record: usize) -> String {
-        let line = self.lines.get(record).map(|line| format!(" (line {line})"));
+        let line = self.line(record).map(|line| format!(" (line {line})"));
         format!("{}, record {record}{}", self.name(), line.unwrap_or_default())
     }
 

@@ -1,0 +1,36 @@
+//! `finecomb records`.
+
+mod dice;
+mod encode;
+mod inputs;
+mod link;
+mod thresholds;
+
+use clap::Subcommand;
+pub use dice::Dice;
+use finecomb_core::Result;
+
+use crate::console::Console;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Turn people into Bloom filters (CLKs), as clkhash does
+    Encode(encode::Encode),
+    /// The number of links at each threshold, to choose one from
+    Thresholds(thresholds::Thresholds),
+    /// The records of two or more sets that stand for one person
+    Link(link::Link),
+    /// The records within one set that stand for one person
+    Dedupe(link::Dedupe),
+}
+
+impl Command {
+    pub fn run(self, console: &Console) -> Result<()> {
+        match self {
+            Self::Encode(command) => command.run(console),
+            Self::Thresholds(command) => command.run(console),
+            Self::Link(command) => command.run(console),
+            Self::Dedupe(command) => command.run(console),
+        }
+    }
+}

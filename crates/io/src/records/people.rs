@@ -1,0 +1,146 @@
+//! What a custodian encodes from: people, a schema and a secret. No message quotes the people or
+//! the secret.
+
+use std::path::Path;
+use std::str::FromStr;
+
+use encoding_rs::Encoding;
+use finecomb_core::{Error, Observer, Result};
+use finecomb_records::{People, Schema};
+
+use crate::{Header, Input, Table, TableOptions, list_names};
+
+/// A shorter secret is likely to be a word.
+const SHORT_SECRET_BYTES: usize = 16;
+
+/// How the columns of a table of people meet the features of a schema.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum PeopleHeader {
+    /// By the names in the header.
+    #[default]
+    Yes,
+    /// In order; the first row is a person.
+    No,
+    /// In order; the first row is a header with other names.
+    Ignore,
+}
+
+impl FromStr for PeopleHeader {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        match &*text.to_lowercase() {
+            "yes" => Ok(Self::Yes),
+            "no" => Ok(Self::No),
+            "ignore" => Ok(Self::Ignore),
+            _ => Err(Error::Usage("the header must be yes, no or ignore".into())),
+        }
+    }
+}
+
+/// Reads a clkhash schema.
+pub fn read_schema(path: &Path) -> Result<Schema> {
+    let input = Input::open(path)?;
+    input.text().parse().map_err(|cause| input.error(cause))
+}
+
+/// Reads a secret: the file's bytes, less what an editor adds.
+pub fn read_secret(path: &Path, observer: &dyn Observer) -> Result<Vec<u8>> {
+    let input = Input::open_verbatim(path)?;
+    let (name, mut secret) = (input.name(), input.bytes().to_vec());
+    if Encoding::for_bom(&secret).is_some() {
+        observer.note(&format!("{name}: the secret is the text after the byte-order mark, as UTF-8"));
+        secret = input.text().into_owned().into();
+    }
+    if secret.pop_if(|last| *last == b'\n').is_some() {
+        secret.pop_if(|last| *last == b'\r');
+        observer.note(&format!("{name}: the final line end is not part of the secret"));
+    }
+    if secret.is_empty() {
+        return Err(input.error("the secret is empty"));
+    }
+    if secret.len() < SHORT_SECRET_BYTES {
+        observer.warning(&format!("{name}: a secret this short can be guessed; use 32 random characters"));
+    }
+    Ok(secret)
+}
+
+/// Reads the people, each with a cell for each feature of `schema`, and the column `id_column`.
+pub fn read_people(
+    path: &Path,
+    schema: &Schema,
+    header: PeopleHeader,
+    id_column: Option<&str>,
+    options: &TableOptions,
+    observer: &dyn Observer,
+) -> Result<(People, Option<Vec<String>>)> {
+    let input = Input::open(path)?;
+    let options = match header {
+        PeopleHeader::Yes => options.clone().expect(schema.identifiers()),
+        PeopleHeader::No => options.clone().header(Header::Absent),
+        PeopleHeader::Ignore => options.clone(),
+    };
+    // clkhash's one-column tables have spaces in their cells, not between them.
+    let options = match schema.identifiers().len() {
+        1 if !input.text().contains([',', ';', '\t', '|']) => options.separator(crate::Separator::None),
+        _ => options,
+    };
+    let table = Table::read(&input, &options.private(), observer)?;
+    let columns = match header {
+        PeopleHeader::Yes => columns_by_name(&table, schema)?,
+        _ => columns_in_order(&table, schema)?,
+    };
+    let id_column = id_column.map(|name| {
+        let feature = schema.identifiers().iter().position(|known| known == name);
+        feature.and_then(|feature| columns[feature]).map_or_else(|| table.column(name), Ok)
+    });
+    let id_column = id_column.transpose()?;
+
+    let (mut people, mut ids) = (People::new(), Vec::new());
+    let (mut next_line, mut empty_rows) = (None, 0);
+    let lines = table.map_rows(|row| {
+        people.push(columns.iter().map(|column| column.map_or("", |column| row.raw(column))));
+        ids.extend(id_column.map(|column| row.text(column).to_owned()));
+        let inner_ends: usize = (0..row.width()).map(|x| row.raw(x).matches('\n').count()).sum();
+        let expected = next_line.replace(row.line() + inner_ends + 1);
+        empty_rows += expected.map_or(0, |expected| row.line().saturating_sub(expected));
+        Ok(row.line())
+    })?;
+    if empty_rows > 0 {
+        observer.warning(&format!(
+            "{}: {empty_rows} empty rows are skipped and get no record number; --map lists the \
+             line of each record",
+            table.name()
+        ));
+    }
+    Ok((people.named(table.name()).on_lines(lines), id_column.map(|_| ids)))
+}
+
+/// The column of each feature. One that the schema ignores need not be there.
+fn columns_by_name(table: &Table, schema: &Schema) -> Result<Vec<Option<usize>>> {
+    if table.names() == schema.identifiers() {
+        return columns_in_order(table, schema);
+    }
+    let is_missing = |name: &&str| matches!(table.find_column(name), Ok(None));
+    let missing: Vec<_> = schema.encoded_identifiers().filter(is_missing).collect();
+    if !missing.is_empty() {
+        return Err(table.error(format_args!(
+            "the header lacks the schema's {}. If the columns are in the schema's order, pass \
+             --header no for a file without a header, or --header ignore",
+            list_names(missing)
+        )));
+    }
+    schema.identifiers().iter().map(|name| table.find_column(name)).collect()
+}
+
+fn columns_in_order(table: &Table, schema: &Schema) -> Result<Vec<Option<usize>>> {
+    let features = schema.identifiers().len();
+    let width = table.rows().next_row()?.map_or(features, |row| row.width());
+    if !(table.width()..=width.max(table.width())).contains(&features) {
+        return Err(table.error(format_args!(
+            "there are {} columns, but the schema has {features} features",
+            table.width()
+        )));
+    }
+    Ok((0..features).map(Some).collect())
+}

@@ -78,7 +78,8 @@ fn people_of(rows: &Bound<PyAny>, spell: &Bound<PyAny>) -> PyResult<People> {
         cells.clear();
         for cell in row?.try_iter()? {
             let cell = cell?;
-            let cell = if cell.is_instance_of::<PyString>() { cell } else { spell.call1((cell,))? };
+            let cell =
+                if cell.is_instance_of::<PyString>() { cell } else { spell.call1((cell,))? };
             // Python's own error would quote the cell.
             cells.push(cell.extract::<pyo3::pybacked::PyBackedStr>().map_err(|_| {
                 exception(Error::Data(format!("record {} is not valid Unicode", people.len())))
@@ -99,7 +100,9 @@ pub mod records {
 
     use finecomb_io::records::{self as files, PeopleHeader, ReadOptions};
     use finecomb_io::{OutputFile, TableOptions};
-    use finecomb_records::{self as library, EncodeOptions, GroupOptions, LinkOptions, Member, Schema, ThresholdOptions};
+    use finecomb_records::{
+        self as library, EncodeOptions, GroupOptions, LinkOptions, Member, Schema, ThresholdOptions,
+    };
 
     use super::*;
     use crate::run::{Settings, call};
@@ -122,7 +125,8 @@ pub mod records {
             library::link(&sets[0], &sets[1], &k.into_iter().fold(options, LinkOptions::k), run)
         })?;
         let margins = links.margins.into_iter();
-        let margins = margins.flat_map(|x| [("a_runner_up", x.a_runner_up), ("b_runner_up", x.b_runner_up)]);
+        let margins =
+            margins.flat_map(|x| [("a_runner_up", x.a_runner_up), ("b_runner_up", x.b_runner_up)]);
         let floats = margins.chain([("dice", links.dice)]);
         let fields = result_fields(py, [("a", links.a), ("b", links.b)], floats, links.kernel)?;
         fields.set_item("ties", links.ties)?;
@@ -130,9 +134,16 @@ pub mod records {
     }
 
     #[pyfunction]
-    fn candidates<'py>(py: Python<'py>, sets: Vec<FilterFields>, threshold: &str, settings: Settings) -> Fields<'py> {
+    fn candidates<'py>(
+        py: Python<'py>,
+        sets: Vec<FilterFields>,
+        threshold: &str,
+        settings: Settings,
+    ) -> Fields<'py> {
         let sets = borrow_all(&sets)?;
-        let pairs = call(py, settings, |run, _| library::candidates(&Vec::from_iter(&sets), threshold.parse()?, run))?;
+        let pairs = call(py, settings, |run, _| {
+            library::candidates(&Vec::from_iter(&sets), threshold.parse()?, run)
+        })?;
         let sets = [("a_dataset", pairs.a_dataset), ("b_dataset", pairs.b_dataset)];
         let integers = sets.into_iter().chain([("a", pairs.a), ("b", pairs.b)]);
         result_fields(py, integers, [("dice", pairs.dice)], pairs.kernel)
@@ -160,10 +171,20 @@ pub mod records {
     }
 
     #[pyfunction]
-    fn thresholds<'py>(py: Python<'py>, sets: [FilterFields; 2], lowest: &str, settings: Settings) -> Fields<'py> {
+    fn thresholds<'py>(
+        py: Python<'py>,
+        sets: [FilterFields; 2],
+        lowest: &str,
+        settings: Settings,
+    ) -> Fields<'py> {
         let sets = borrow_all(&sets)?;
         let counts = call(py, settings, |run, _| {
-            library::thresholds(&sets[0], &sets[1], &ThresholdOptions::new().lowest(lowest.parse()?), run)
+            library::thresholds(
+                &sets[0],
+                &sets[1],
+                &ThresholdOptions::new().lowest(lowest.parse()?),
+                run,
+            )
         })?;
         let integers = [("links", counts.links), ("best_scores", counts.best_scores)];
         result_fields(py, integers, [("threshold", counts.threshold)], counts.kernel)
@@ -171,7 +192,12 @@ pub mod records {
 
     /// `pairs` has a row `d0, d1, r0, r1` for each pair.
     #[pyfunction]
-    fn solve(py: Python<'_>, pairs: PyReadonlyArray2<usize>, merge_fraction: f64, deduplicated: bool) -> PyResult<Vec<Vec<Member>>> {
+    fn solve(
+        py: Python<'_>,
+        pairs: PyReadonlyArray2<usize>,
+        merge_fraction: f64,
+        deduplicated: bool,
+    ) -> PyResult<Vec<Vec<Member>>> {
         let pairs = pairs.as_slice()?.as_chunks().0.iter();
         let pairs = pairs.map(|&[d0, d1, r0, r1]| ((d0, r0), (d1, r1)));
         py.detach(|| library::solve(pairs, merge_fraction, deduplicated)).map_err(exception)
@@ -181,7 +207,10 @@ pub mod records {
     #[pyfunction]
     fn identifiers(schema: &str) -> PyResult<(Vec<String>, Vec<String>)> {
         let schema: Schema = schema.parse().map_err(exception)?;
-        Ok((schema.identifiers().to_vec(), schema.encoded_identifiers().map(String::from).collect()))
+        Ok((
+            schema.identifiers().to_vec(),
+            schema.encoded_identifiers().map(String::from).collect(),
+        ))
     }
 
     #[pyfunction]
@@ -205,16 +234,29 @@ pub mod records {
         let encoded = call(py, settings, |run, observer| {
             let (schema, layout) = (schema.parse()?, TableOptions::new());
             let people = match path {
-                Some(path) => files::read_people(&path, &schema, PeopleHeader::Yes, None, &layout, observer)?.0,
+                Some(path) => {
+                    files::read_people(&path, &schema, PeopleHeader::Yes, None, &layout, observer)?
+                        .0
+                }
                 None => rows,
             };
             let options = EncodeOptions::new().strip(strip).normalize(normalize);
-            library::encode(&people, &schema, secret, &options.skip_checks(skip_checks).shuffle(shuffle), run)
+            library::encode(
+                &people,
+                &schema,
+                secret,
+                &options.skip_checks(skip_checks).shuffle(shuffle),
+                run,
+            )
         })?;
         let fields = filter_fields(py, encoded.filters)?;
-        let columns = encoded.columns.into_iter().map(|x| (x.column, x.missing, x.invalid, x.upper_case));
+        let columns =
+            encoded.columns.into_iter().map(|x| (x.column, x.missing, x.invalid, x.upper_case));
         fields.set_item("columns", Vec::from_iter(columns))?;
-        fields.set_item("rows", Vec::from_iter(encoded.rows.into_iter().map(|row| row as i64)).into_pyarray(py))?;
+        fields.set_item(
+            "rows",
+            Vec::from_iter(encoded.rows.into_iter().map(|row| row as i64)).into_pyarray(py),
+        )?;
         Ok(fields)
     }
 
@@ -238,10 +280,30 @@ pub mod records {
 
     #[pyfunction]
     fn load(py: Python<'_>, path: PathBuf, keywords: ReadKeywords) -> Fields<'_> {
-        let ReadKeywords { bits, id_prefix, member, blocks, column, id_column, filter_text, header } = keywords;
+        let ReadKeywords {
+            bits,
+            id_prefix,
+            member,
+            blocks,
+            column,
+            id_column,
+            filter_text,
+            header,
+        } = keywords;
         let set = call(py, Settings::default(), |_, observer| {
-            let (filter_text, no_header, table) = (parsed(filter_text)?, !header, TableOptions::new());
-            let options = ReadOptions { bits, id_prefix, member, blocks, column, id_column, filter_text, no_header, table };
+            let (filter_text, no_header, table) =
+                (parsed(filter_text)?, !header, TableOptions::new());
+            let options = ReadOptions {
+                bits,
+                id_prefix,
+                member,
+                blocks,
+                column,
+                id_column,
+                filter_text,
+                no_header,
+                table,
+            };
             files::read_filters(&path, &options, observer)
         })?;
         let fields = filter_fields(py, set.filters)?;

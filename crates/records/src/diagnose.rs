@@ -24,7 +24,10 @@ pub(crate) fn report(sets: &[Set], context: &Context) {
         let Some(blocks) = &set.blocks else { continue };
         let outside = set.records.iter().filter(|&&record| blocks.of(record).is_empty()).count();
         if outside > 0 {
-            context.warn(&format!("{}: {outside} records are in no block, and are compared with nobody", set.name));
+            context.warn(&format!(
+                "{}: {outside} records are in no block, and are compared with nobody",
+                set.name
+            ));
         }
     }
     if sets.iter().any(|set| set.blocks.is_some()) {

@@ -38,8 +38,12 @@ impl Dice {
         let links = link(&a, &b, &LinkOptions::new(self.threshold).mode(Mode::Best), &run)?;
         let mut partners = vec![-1; a.len()];
         links.a.iter().zip(&links.b).for_each(|(&i, &j)| partners[i] = j as i64);
-        output.write(|writer| partners.iter().enumerate().try_for_each(|(i, j)| writeln!(writer, "{i},{j}")))?;
+        output.write(|writer| {
+            partners.iter().enumerate().try_for_each(|(i, j)| writeln!(writer, "{i},{j}"))
+        })?;
         let (matched, seconds) = (links.a.len(), start.elapsed().as_secs_f64());
-        print(|writer| writeln!(writer, "{matched} of {} records matched in {seconds:.3} s", a.len()))
+        print(|writer| {
+            writeln!(writer, "{matched} of {} records matched in {seconds:.3} s", a.len())
+        })
     }
 }

@@ -54,12 +54,16 @@ impl Encode {
     pub fn run(self, console: &Console) -> Result<()> {
         let run = self.threads.into_iter().fold(console.run(), Run::threads);
         if !matches!(Format::of(&self.output), Ok(Format::Json)) {
-            return Err(Error::Usage(format!("{}: the name for the filters must end in .json", self.output.display())));
+            return Err(Error::Usage(format!(
+                "{}: the name for the filters must end in .json",
+                self.output.display()
+            )));
         }
         let inputs = [&self.people, &self.schema, &self.secret_file];
         let private = |path| OutputFile::new(path, inputs).map(OutputFile::private);
         let output = private(&self.output)?;
-        let map = self.map.as_ref().map(|path| Ok((Format::of(path)?, private(path)?))).transpose()?;
+        let map =
+            self.map.as_ref().map(|path| Ok((Format::of(path)?, private(path)?))).transpose()?;
         map.iter().try_for_each(|(_, map)| map.ensure_distinct(&output))?;
 
         let schema = read_schema(&self.schema)?;
@@ -67,7 +71,14 @@ impl Encode {
         let is_ignored = |name: &&String| schema.encoded_identifiers().all(|other| other != *name);
         let id_column = self.id_column.as_ref().or(schema.identifiers().iter().find(is_ignored));
         let id_column = id_column.filter(|_| map.is_some()).map(String::as_str);
-        let (people, ids) = read_people(&self.people, &schema, self.header, id_column, &self.table.options(), console)?;
+        let (people, ids) = read_people(
+            &self.people,
+            &schema,
+            self.header,
+            id_column,
+            &self.table.options(),
+            console,
+        )?;
         let options = EncodeOptions::new().strip(self.strip).normalize(self.normalize);
         let options = options.skip_checks(self.skip_checks).shuffle(map.is_some());
         let encoded = encode(&people, &schema, &secret, &options, &run)?;
@@ -85,7 +96,10 @@ impl Encode {
             map.write(|writer| frame.write(*format, writer))?;
         }
         filters.commit()?;
-        console.note(&format!("the secret's check is {}; every custodian must see the same", secret_check(&secret)?));
+        console.note(&format!(
+            "the secret's check is {}; every custodian must see the same",
+            secret_check(&secret)?
+        ));
         Destination::Standard.deliver(&report(&encoded.columns))
     }
 }

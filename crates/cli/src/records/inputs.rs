@@ -50,9 +50,17 @@ impl InputFlags {
         sets.iter().chain(&self.blocks)
     }
 
-    pub fn read(&self, sets: &[PathBuf], id_column: Option<&str>, console: &Console) -> Result<Vec<Dataset>> {
+    pub fn read(
+        &self,
+        sets: &[PathBuf],
+        id_column: Option<&str>,
+        console: &Console,
+    ) -> Result<Vec<Dataset>> {
         if ![0, sets.len()].contains(&self.blocks.len()) {
-            return Err(Error::Usage(format!("give --blocks once for each of the {} sets", sets.len())));
+            return Err(Error::Usage(format!(
+                "give --blocks once for each of the {} sets",
+                sets.len()
+            )));
         }
         let read = |(number, path): (usize, &PathBuf)| {
             let options = ReadOptions {
@@ -67,7 +75,10 @@ impl InputFlags {
                 table: self.table.options(),
             };
             let Dataset { filters, ids } = read_filters(path, &options, console)?;
-            Ok(Dataset { filters: if self.no_blocks { filters.without_blocks() } else { filters }, ids })
+            Ok(Dataset {
+                filters: if self.no_blocks { filters.without_blocks() } else { filters },
+                ids,
+            })
         };
         sets.iter().enumerate().map(read).collect()
     }

@@ -83,9 +83,15 @@ impl Link {
         let inputs = || shared.input.paths(files);
         let outputs = Outputs {
             table: shared.output.check(inputs())?,
-            candidates: self.candidates.as_ref().map(|path| OutputFile::new(path, inputs())).transpose()?,
+            candidates: self
+                .candidates
+                .as_ref()
+                .map(|path| OutputFile::new(path, inputs()))
+                .transpose()?,
         };
-        if let (Destination::File(_, table), Some(candidates)) = (&outputs.table, &outputs.candidates) {
+        if let (Destination::File(_, table), Some(candidates)) =
+            (&outputs.table, &outputs.candidates)
+        {
             table.ensure_distinct(candidates)?;
         }
         let sets = shared.read(files, console)?;
@@ -93,7 +99,11 @@ impl Link {
         match (&sets[..], self.mode) {
             ([_, _], _) => link_two(&sets, &options, &run, &outputs),
             (_, Mode::Pairs) => list_pairs(&sets, &filters, shared.threshold, &run, &outputs),
-            _ => deliver_groups(&finecomb_records::group(&filters, &grouping, &run)?, &sets, &outputs.table),
+            _ => deliver_groups(
+                &finecomb_records::group(&filters, &grouping, &run)?,
+                &sets,
+                &outputs.table,
+            ),
         }
     }
 
@@ -114,27 +124,47 @@ impl Link {
 
 fn link_two(sets: &[Dataset], options: &LinkOptions, run: &Run, outputs: &Outputs) -> Result<()> {
     let links = finecomb_records::link(&sets[0].filters, &sets[1].filters, options, run)?;
-    let mut frame = numbers(links.a.len(), [("a", &links.a), ("b", &links.b)]).float("dice", |row| links.dice[row]);
+    let mut frame = numbers(links.a.len(), [("a", &links.a), ("b", &links.b)])
+        .float("dice", |row| links.dice[row]);
     frame = with_ids(frame, "a_id", sets, |row| (0, links.a[row]));
     frame = with_ids(frame, "b_id", sets, |row| (1, links.b[row]));
     if let Some(margins) = &links.margins {
         frame = frame.float("a_runner_up", |row| margins.a_runner_up[row]);
         frame = frame.float("b_runner_up", |row| margins.b_runner_up[row]);
     }
-    outputs.deliver(&frame, &links.kernel, |row| (links.dice[row], [0, 1, links.a[row], links.b[row]]))
+    outputs
+        .deliver(&frame, &links.kernel, |row| (links.dice[row], [0, 1, links.a[row], links.b[row]]))
 }
 
-fn list_pairs(sets: &[Dataset], filters: &[&Filters], threshold: Threshold, run: &Run, outputs: &Outputs) -> Result<()> {
+fn list_pairs(
+    sets: &[Dataset],
+    filters: &[&Filters],
+    threshold: Threshold,
+    run: &Run,
+    outputs: &Outputs,
+) -> Result<()> {
     let pairs = finecomb_records::candidates(filters, threshold, run)?;
-    let columns = [("a_dataset", &pairs.a_dataset), ("b_dataset", &pairs.b_dataset), ("a", &pairs.a), ("b", &pairs.b)];
+    let columns = [
+        ("a_dataset", &pairs.a_dataset),
+        ("b_dataset", &pairs.b_dataset),
+        ("a", &pairs.a),
+        ("b", &pairs.b),
+    ];
     let mut frame = numbers(pairs.a.len(), columns).float("dice", |row| pairs.dice[row]);
     frame = with_ids(frame, "a_id", sets, |row| (pairs.a_dataset[row], pairs.a[row]));
     frame = with_ids(frame, "b_id", sets, |row| (pairs.b_dataset[row], pairs.b[row]));
-    outputs.deliver(&frame, &pairs.kernel, |row| (pairs.dice[row], columns.map(|(_, column)| column[row])))
+    outputs.deliver(&frame, &pairs.kernel, |row| {
+        (pairs.dice[row], columns.map(|(_, column)| column[row]))
+    })
 }
 
 impl Outputs {
-    fn deliver(&self, frame: &Frame, kernel: &str, candidate: impl Fn(usize) -> Candidate) -> Result<()> {
+    fn deliver(
+        &self,
+        frame: &Frame,
+        kernel: &str,
+        candidate: impl Fn(usize) -> Candidate,
+    ) -> Result<()> {
         let staged = self.candidates.as_ref().map(|file| {
             file.stage(|writer| write_candidates((0..frame.rows()).map(candidate), writer))
         });
@@ -158,12 +188,17 @@ impl Dedupe {
         let (options, run) = (shared.group_options()?, shared.run.run(console)?);
         let destination = shared.output.check(shared.input.paths(&files))?;
         let sets = shared.read(&files, console)?;
-        deliver_groups(&finecomb_records::dedupe(&sets[0].filters, &options, &run)?, &sets, &destination)
+        deliver_groups(
+            &finecomb_records::dedupe(&sets[0].filters, &options, &run)?,
+            &sets,
+            &destination,
+        )
     }
 }
 
 fn deliver_groups(groups: &Groups, sets: &[Dataset], destination: &Destination) -> Result<()> {
-    let columns = [("group", &groups.group), ("dataset", &groups.dataset), ("record", &groups.record)];
+    let columns =
+        [("group", &groups.group), ("dataset", &groups.dataset), ("record", &groups.record)];
     let columns = columns.into_iter().filter(|&(name, _)| name != "dataset" || sets.len() > 1);
     let frame = numbers(groups.group.len(), columns);
     let frame = with_ids(frame, "id", sets, |row| (groups.dataset[row], groups.record[row]));
@@ -175,13 +210,23 @@ fn deliver(frame: &Frame, found: &str, kernel: &str, destination: &Destination) 
     destination.deliver_with(frame, || format!("{}{found}; kernel {kernel}", summary::table(frame)))
 }
 
-fn numbers<'a>(rows: usize, columns: impl IntoIterator<Item = (&'a str, &'a Vec<usize>)>) -> Frame<'a> {
-    let add = |frame: Frame<'a>, (name, column): (_, &'a Vec<usize>)| frame.integer(name, |row| column[row] as i64);
+fn numbers<'a>(
+    rows: usize,
+    columns: impl IntoIterator<Item = (&'a str, &'a Vec<usize>)>,
+) -> Frame<'a> {
+    let add = |frame: Frame<'a>, (name, column): (_, &'a Vec<usize>)| {
+        frame.integer(name, |row| column[row] as i64)
+    };
     columns.into_iter().fold(Frame::new(rows), add)
 }
 
 /// Adds the id of each row's `(dataset, record)`, if the sets have ids.
-fn with_ids<'a>(frame: Frame<'a>, name: &str, sets: &'a [Dataset], member: impl Fn(usize) -> (usize, usize) + 'a) -> Frame<'a> {
+fn with_ids<'a>(
+    frame: Frame<'a>,
+    name: &str,
+    sets: &'a [Dataset],
+    member: impl Fn(usize) -> (usize, usize) + 'a,
+) -> Frame<'a> {
     let Some(ids) = sets.iter().map(|set| set.ids.as_ref()).collect::<Option<Vec<_>>>() else {
         return frame;
     };

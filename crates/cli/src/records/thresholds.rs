@@ -36,7 +36,8 @@ impl Thresholds {
         let (files, run) = ([self.a, self.b], self.run.run(console)?);
         let destination = self.output.check(self.input.paths(&files))?;
         let sets = self.input.read(&files, None, console)?;
-        let options = self.lowest.into_iter().fold(ThresholdOptions::new(), ThresholdOptions::lowest);
+        let options =
+            self.lowest.into_iter().fold(ThresholdOptions::new(), ThresholdOptions::lowest);
         let counts = thresholds(&sets[0].filters, &sets[1].filters, &options, &run)?;
         let frame = Frame::new(counts.links.len())
             .float("threshold", |row| counts.threshold[row])
@@ -48,7 +49,8 @@ impl Thresholds {
 fn histogram(counts: &ThresholdCounts, records: usize) -> String {
     let ThresholdCounts { threshold, links, best_scores, kernel, .. } = counts;
     let most = best_scores.iter().copied().max().unwrap_or(0).max(1);
-    let mut text = String::from("threshold      links  records of the first set, by their best score\n");
+    let mut text =
+        String::from("threshold      links  records of the first set, by their best score\n");
     for row in (0..links.len()).skip_while(|&row| best_scores[row] == 0) {
         let bar = "#".repeat((BAR * best_scores[row]).div_ceil(most));
         text += &format!("{:9.2} {:10}  {bar} {}\n", threshold[row], links[row], best_scores[row]);

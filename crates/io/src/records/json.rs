@@ -18,7 +18,8 @@ const LISTS: [&str; 3] = ["clks", "clknblocks", "encodings"];
 
 /// Writes clks JSON, or clknblocks if there are blocks, with the length and the fingerprint.
 pub fn write_filters(filters: &Filters, writer: &mut dyn Write) -> io::Result<()> {
-    let about = json!({"version": VERSION, "bits": filters.bits(), "fingerprint": filters.fingerprint()});
+    let about =
+        json!({"version": VERSION, "bits": filters.bits(), "fingerprint": filters.fingerprint()});
     let mut blocks = filters.blocks();
     let list = if blocks.is_some() { "clknblocks" } else { "clks" };
     write!(writer, "{{\"finecomb\": {about},\n\"{list}\": [")?;
@@ -34,7 +35,8 @@ pub fn write_filters(filters: &Filters, writer: &mut dyn Write) -> io::Result<()
 }
 
 pub(super) fn parse(input: &Input) -> Result<Value> {
-    serde_json::from_str(&input.text()).map_err(|cause| input.error(format_args!("not valid JSON: {cause}")))
+    serde_json::from_str(&input.text())
+        .map_err(|cause| input.error(format_args!("not valid JSON: {cause}")))
 }
 
 pub(super) fn has_filters(document: &Value) -> bool {
@@ -55,7 +57,9 @@ pub(super) fn read(input: &Input, bits: Option<usize>) -> Result<Filters<'static
     let mut blocks = Vec::new();
     for (record, entry) in records.iter().enumerate() {
         let (filter, ids) = entry.as_array().and_then(|x| x.split_first()).unwrap_or((entry, &[]));
-        let filter = filter.as_str().ok_or_else(|| input.error(format_args!("record {record} is not a base64 string")))?;
+        let filter = filter
+            .as_str()
+            .ok_or_else(|| input.error(format_args!("record {record} is not a base64 string")))?;
         decoder.push(filter).map_err(|cause| input.error(cause))?;
         blocks.push(block_names(input, record, ids)?);
     }
@@ -70,13 +74,20 @@ pub(super) fn read(input: &Input, bits: Option<usize>) -> Result<Filters<'static
 }
 
 /// Adds the blocks that `document` lists by row.
-pub(super) fn with_blocks(filters: Filters<'static>, input: &Input, document: &Value) -> Result<Filters<'static>> {
+pub(super) fn with_blocks(
+    filters: Filters<'static>,
+    input: &Input,
+    document: &Value,
+) -> Result<Filters<'static>> {
     let malformed = || input.error("\"blocks\" must map row numbers to lists of blocks");
     let mut blocks = vec![Vec::new(); filters.len()];
     for (row, ids) in document["blocks"].as_object().ok_or_else(malformed)? {
         let (record, ids) = row.parse::<usize>().ok().zip(ids.as_array()).ok_or_else(malformed)?;
         let beyond = || {
-            input.error(format_args!("record {record} has blocks, but there are only {} filters", filters.len()))
+            input.error(format_args!(
+                "record {record} has blocks, but there are only {} filters",
+                filters.len()
+            ))
         };
         *blocks.get_mut(record).ok_or_else(beyond)? = block_names(input, record, ids)?;
     }
@@ -87,7 +98,9 @@ fn block_names(input: &Input, record: usize, ids: &[Value]) -> Result<Vec<String
     let name = |id: &Value| match id {
         Value::String(name) => Ok(name.clone()),
         Value::Number(number) => Ok(number.to_string()),
-        _ => Err(input.error(format_args!("record {record} has a block that is neither a string nor a number"))),
+        _ => Err(input.error(format_args!(
+            "record {record} has a block that is neither a string nor a number"
+        ))),
     };
     ids.iter().map(name).collect()
 }

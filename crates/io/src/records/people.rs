@@ -49,7 +49,8 @@ pub fn read_secret(path: &Path, observer: &dyn Observer) -> Result<Vec<u8>> {
     let input = Input::open_verbatim(path)?;
     let (name, mut secret) = (input.name(), input.bytes().to_vec());
     if Encoding::for_bom(&secret).is_some() {
-        observer.note(&format!("{name}: the secret is the text after the byte-order mark, as UTF-8"));
+        observer
+            .note(&format!("{name}: the secret is the text after the byte-order mark, as UTF-8"));
         secret = input.text().into_owned().into();
     }
     if secret.pop_if(|last| *last == b'\n').is_some() {
@@ -60,7 +61,9 @@ pub fn read_secret(path: &Path, observer: &dyn Observer) -> Result<Vec<u8>> {
         return Err(input.error("the secret is empty"));
     }
     if secret.len() < SHORT_SECRET_BYTES {
-        observer.warning(&format!("{name}: a secret this short can be guessed; use 32 random characters"));
+        observer.warning(&format!(
+            "{name}: a secret this short can be guessed; use 32 random characters"
+        ));
     }
     Ok(secret)
 }
@@ -82,7 +85,9 @@ pub fn read_people(
     };
     // clkhash's one-column tables have spaces in their cells, not between them.
     let options = match schema.identifiers().len() {
-        1 if !input.text().contains([',', ';', '\t', '|']) => options.separator(crate::Separator::None),
+        1 if !input.text().contains([',', ';', '\t', '|']) => {
+            options.separator(crate::Separator::None)
+        }
         _ => options,
     };
     let table = Table::read(&input, &options.private(), observer)?;

@@ -43,7 +43,11 @@ pub struct Dataset {
 }
 
 /// Reads JSON, a zip of JSON files, a table, an npy array or raw filters.
-pub fn read_filters(path: &Path, options: &ReadOptions, observer: &dyn Observer) -> Result<Dataset> {
+pub fn read_filters(
+    path: &Path,
+    options: &ReadOptions,
+    observer: &dyn Observer,
+) -> Result<Dataset> {
     let mut input = Input::open(path)?;
     if Archive::is_in(&input) {
         input = member(&input, options.member.as_deref(), observer)?;
@@ -54,12 +58,16 @@ pub fn read_filters(path: &Path, options: &ReadOptions, observer: &dyn Observer)
         "bin" | "raw" => raw(input, options)?,
         _ if Array::is_in(&input) => without_ids(array(Array::new(input)?, options.bits)?),
         "csv" | "tsv" | "txt" if !is_json(&input) => table::read(&input, options, observer)?,
-        extension if extension == "json" || is_json(&input) => without_ids(json::read(&input, options.bits)?),
+        extension if extension == "json" || is_json(&input) => {
+            without_ids(json::read(&input, options.bits)?)
+        }
         _ if options.bits.is_some() && options.filter_text.is_none() => raw(input, options)?,
         _ => table::read(&input, options, observer)?,
     };
     if options.id_column.is_some() && ids.is_none() {
-        return Err(Error::Data(format!("{name}: this form of file has no ids; leave out --id-column")));
+        return Err(Error::Data(format!(
+            "{name}: this form of file has no ids; leave out --id-column"
+        )));
     }
     if let Some(path) = &options.blocks {
         let input = Input::open(path)?;
@@ -70,7 +78,11 @@ pub fn read_filters(path: &Path, options: &ReadOptions, observer: &dyn Observer)
 
 fn is_json(input: &Input) -> bool {
     let start = Input::from_bytes("", &input.bytes()[..input.bytes().len().min(64)]);
-    start.text().trim_start().strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with('"'))
+    start
+        .text()
+        .trim_start()
+        .strip_prefix('{')
+        .is_some_and(|rest| rest.trim_start().starts_with('"'))
 }
 
 /// The member that was asked for, or else the only one with filters.
@@ -83,7 +95,10 @@ fn member(input: &Input, wanted: Option<&str>, observer: &dyn Observer) -> Resul
         let path = Path::new(name);
         let fits = match wanted {
             Some(wanted) => path.ends_with(wanted) || path.with_extension("").ends_with(wanted),
-            None => names.len() == 1 || json::parse(&archive.member(name)?).is_ok_and(|x| json::has_filters(&x)),
+            None => {
+                names.len() == 1
+                    || json::parse(&archive.member(name)?).is_ok_and(|x| json::has_filters(&x))
+            }
         };
         found.extend(fits.then_some(name));
     }
@@ -101,7 +116,9 @@ fn array(array: Array, bits: Option<usize>) -> Result<Filters<'static>> {
     };
     let bits = bits.unwrap_or(width.saturating_mul(8));
     if bits.div_ceil(8) != width {
-        return Err(array.error(format_args!("record 0 has {width} bytes, not the stated {bits} bits")));
+        return Err(
+            array.error(format_args!("record 0 has {width} bytes, not the stated {bits} bits"))
+        );
     }
     Filters::new(array.bytes()?, bits).map_err(|cause| array.error(cause))
 }
@@ -109,18 +126,24 @@ fn array(array: Array, bits: Option<usize>) -> Result<Filters<'static>> {
 fn raw(input: Input, options: &ReadOptions) -> Result<Dataset> {
     let name = input.name().to_owned();
     let bits = options.bits.ok_or_else(|| {
-        Error::Usage(format!("{name}: a raw file does not state the length of its filters; pass --bits"))
+        Error::Usage(format!(
+            "{name}: a raw file does not state the length of its filters; pass --bits"
+        ))
     })?;
     let (mut bytes, mut ids) = (input.into_bytes(), None);
     if options.id_prefix {
         let records = || bytes.chunks(ID_BYTES + bits.div_ceil(8));
         if records().next_back().is_some_and(|last| last.len() <= ID_BYTES) {
-            return Err(Error::Data(format!("{name}: record {} has no filter", records().len() - 1)));
+            return Err(Error::Data(format!(
+                "{name}: record {} has no filter",
+                records().len() - 1
+            )));
         }
         let id = |record: &[u8]| Some(u32::from_be_bytes(*record.first_chunk()?).to_string());
         ids = options.id_column.as_ref().and_then(|_| records().map(id).collect());
         bytes = records().map(|record| &record[ID_BYTES..]).collect::<Vec<_>>().concat();
     }
-    let filters = Filters::new(bytes, bits).map_err(|cause| Error::Data(format!("{name}: {cause}")))?;
+    let filters =
+        Filters::new(bytes, bits).map_err(|cause| Error::Data(format!("{name}: {cause}")))?;
     Ok(Dataset { filters, ids })
 }

@@ -13,7 +13,11 @@ const FILTER_COLUMNS: [&str; 8] =
 /// The rows that decide which column holds filters, and how they are spelled.
 const SAMPLED_ROWS: usize = 20;
 
-pub(super) fn read(input: &Input, options: &ReadOptions, observer: &dyn Observer) -> Result<Dataset> {
+pub(super) fn read(
+    input: &Input,
+    options: &ReadOptions,
+    observer: &dyn Observer,
+) -> Result<Dataset> {
     let named = [&options.column, &options.id_column].into_iter().flatten().map(String::as_str);
     let header = if options.no_header { Header::Absent } else { Header::Present };
     let layout = options.table.clone().header(header).expect(named.chain(FILTER_COLUMNS)).private();
@@ -26,11 +30,16 @@ pub(super) fn read(input: &Input, options: &ReadOptions, observer: &dyn Observer
     while sample[0].len() < SAMPLED_ROWS
         && let Some(row) = rows.next_row()?
     {
-        sample.iter_mut().enumerate().for_each(|(column, cells)| cells.push(row.text(column).to_owned()));
+        sample
+            .iter_mut()
+            .enumerate()
+            .for_each(|(column, cells)| cells.push(row.text(column).to_owned()));
     }
     let id_column = options.id_column.as_ref().map(find).transpose()?;
     let column = options.column.as_ref().map_or_else(|| filter_column(&table, &sample), find)?;
-    let text = options.filter_text.map_or_else(|| filter_text(&table, &sample[column], options.bits), Ok)?;
+    let text = options
+        .filter_text
+        .map_or_else(|| filter_text(&table, &sample[column], options.bits), Ok)?;
 
     let mut decoder = Decoder::new(text, options.bits);
     let ids = table.map_rows(|row| {

@@ -2,7 +2,8 @@
 
 use std::str::FromStr;
 
-use base64::prelude::{BASE64_STANDARD_PAD_INDIFFERENT, Engine};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT;
 use finecomb_core::{Error, Result};
 use finecomb_records::Filters;
 
@@ -36,7 +37,7 @@ impl FilterText {
     fn decode(self, text: &str, bytes: &mut Vec<u8>) -> Option<usize> {
         let (radix, digit_bits) = match self {
             Self::Base64 => {
-                let (start, base64) = (bytes.len(), BASE64_STANDARD_PAD_INDIFFERENT);
+                let (start, base64) = (bytes.len(), STANDARD_PAD_INDIFFERENT);
                 if base64.decode_vec(text, bytes).is_err() {
                     bytes.truncate(start);
                     base64.decode_vec(text.replace(['\r', '\n'], ""), bytes).ok()?;
@@ -91,7 +92,9 @@ impl Decoder {
                 "record {record} has {bits} bits, but record 0 has {first}; all filters must have \
                  one length"
             )),
-            (_, Some(stated)) if !(stated..=stated.div_ceil(8).saturating_mul(8)).contains(&bits) => {
+            (_, Some(stated))
+                if !(stated..=stated.div_ceil(8).saturating_mul(8)).contains(&bits) =>
+            {
                 Err(format!("record {record} has {bits} bits, not the stated {stated}"))
             }
             _ => Ok(()),

@@ -39,6 +39,7 @@ impl<S: Simd> Counter<S> {
     /// Adds the vectors at `places`, which come in whole rounds.
     #[inline(always)]
     pub fn add(&mut self, vectors: &[S::u64s], places: &[u16]) {
+        assert!(!vectors.is_empty());
         let [mut ones, mut twos, mut fours, mut eights, mut sixteens, ..] = self.digits;
         let (high, mut reached) = (&mut self.digits[LOW_DIGITS..self.used], self.reached);
         for round in places.as_chunks::<ROUND>().0 {
@@ -67,7 +68,8 @@ fn add_eight<S: Simd>(
     vectors: &[S::u64s],
     places: &[u16; 8],
 ) -> S::u64s {
-    let vector = |index: usize| vectors[places[index] as usize];
+    // No place is beyond the last. Saying so spares branches, for which registers would spill.
+    let vector = |index: usize| vectors[(places[index] as usize).min(vectors.len() - 1)];
     let first = add_two::<S>(ones, vector(0), vector(1));
     let second = add_two::<S>(ones, vector(2), vector(3));
     let front = add_two::<S>(twos, first, second);

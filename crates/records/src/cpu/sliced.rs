@@ -8,7 +8,7 @@
 //! for each tile, for each row:
 //!     counter = 2^planes - limit          one vector for each binary digit
 //!     for each set bit i of the row's prefix:
-//!         counter += tile[i]              a carry-save adder: 5 instructions, 2 with AVX-512
+//!         counter += tile[i]              a carry-save adder: 5 instructions, 3 with AVX-512
 //!     score exactly each column whose counter overflowed
 //! ```
 

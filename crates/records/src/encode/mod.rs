@@ -109,7 +109,9 @@ pub fn encode(
     let mut rows: Vec<_> = (0..people.len()).collect();
     if options.shuffle {
         let key = people.digest(secret);
-        let lot = |&row: &usize| Sha256::new_with_prefix(key).chain_update((row as u64).to_le_bytes()).finalize().0;
+        let lot = |&row: &usize| {
+            Sha256::new_with_prefix(key).chain_update((row as u64).to_le_bytes()).finalize().0
+        };
         context.install(|| rows.par_sort_by_cached_key(lot));
     }
     let hashers = hashing::hashers(schema, secret)?;
@@ -118,14 +120,16 @@ pub fn encode(
     let progress = context.progress(people.len() as u64);
     let mut bytes = vec![0; people.len() * width];
     context.install(|| {
-        rows.par_chunks(BATCH).zip(bytes.par_chunks_mut(BATCH * width)).try_for_each(|(rows, filters)| {
-            let desk = &desks[rayon::current_thread_index().unwrap_or(0)];
-            let mut desk = desk.lock().unwrap_or_else(PoisonError::into_inner);
-            for (&row, filter) in rows.iter().zip(filters.chunks_exact_mut(width)) {
-                encoder.encode(row, filter, &mut desk);
-            }
-            progress.advance(rows.len() as u64)
-        })
+        rows.par_chunks(BATCH).zip(bytes.par_chunks_mut(BATCH * width)).try_for_each(
+            |(rows, filters)| {
+                let desk = &desks[rayon::current_thread_index().unwrap_or(0)];
+                let mut desk = desk.lock().unwrap_or_else(PoisonError::into_inner);
+                for (&row, filter) in rows.iter().zip(filters.chunks_exact_mut(width)) {
+                    encoder.encode(row, filter, &mut desk);
+                }
+                progress.advance(rows.len() as u64)
+            },
+        )
     })?;
 
     let desks = desks.into_iter().map(|x| x.into_inner().unwrap_or_else(PoisonError::into_inner));

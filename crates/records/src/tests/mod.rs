@@ -1,4 +1,5 @@
 //! Every kernel against the reference, and the known pitfalls of Dice linkage.
+#![expect(clippy::single_range_in_vec_init, reason = "a range is one filter's set bits")]
 
 mod kernels;
 mod pitfalls;

@@ -1,0 +1,143 @@
+"""Sets of Bloom filters, from arrays and from files."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from copy import copy
+from os import PathLike, fspath
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from finecomb import _native
+from finecomb._run import count, optional_count
+
+Path = str | PathLike[str]
+
+
+class Filters:
+    """The Bloom filters (CLKs) of one set of records. `numpy.asarray` gives their bytes."""
+
+    data: NDArray[np.uint8]
+    """A row of bytes for each record, top bit first."""
+    bits: int
+    """The length of a filter."""
+    blocks: list[list[str]] | None
+    """Each record's blocks. Two sets with blocks are compared only where records share one."""
+    ids: list[str] | None
+    """Each record's id, if `load` was asked for them."""
+    fingerprint: str | None
+    """That of the schema and options. Sets with different ones are not compared."""
+    name: str | None
+    """What messages call the set."""
+
+    def __init__(
+        self,
+        data: ArrayLike | Sequence[Any],
+        *,
+        bits: int | None = None,
+        blocks: Iterable[Iterable[Hashable]] | None = None,
+        ids: list[str] | None = None,
+        fingerprint: str | None = None,
+        name: str | None = None,
+    ) -> None:
+        self.data, found_bits = _packed(data, name or "the filters")
+        self.bits = found_bits if bits is None else count(bits, "bits")
+        self.blocks = None if blocks is None else [_block_names(own) for own in blocks]
+        self.ids, self.fingerprint, self.name = ids, fingerprint, name
+
+    def __len__(self) -> int:
+        return len(self.data)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        return self.data.astype(dtype or np.uint8, copy=bool(copy))
+
+    def __repr__(self) -> str:
+        blocks = "" if self.blocks is None else ", in blocks"
+        return f"{type(self).__name__}({len(self)} records of {self.bits} bits{blocks})"
+
+    def save(self, path: Path) -> None:
+        """Write clks JSON (clknblocks, with blocks) that its owner alone can read."""
+        _native.records.save(self, path)
+
+
+FiltersLike = Filters | ArrayLike | Sequence[Any]
+
+
+def load(
+    path: Path,
+    *,
+    bits: int | None = None,
+    member: str | None = None,
+    blocks: Path | None = None,
+    column: str | None = None,
+    id_column: str | None = None,
+    filter_text: Literal["base64", "hex", "binary"] | None = None,
+    header: bool = True,
+    id_prefix: bool = False,
+) -> Filters:
+    """Read filters from JSON, a zip, a table, an npy file or a raw file.
+
+    The keywords are the flags of `finecomb records link`.
+    """
+    keywords = {
+        "bits": optional_count(bits, "bits"),
+        "member": member,
+        "blocks": blocks,
+        "column": column,
+        "id_column": id_column,
+        "filter_text": filter_text,
+        "header": bool(header),
+        "id_prefix": bool(id_prefix),
+    }
+    return Filters(**_native.records.load(path, keywords), name=fspath(path))
+
+
+def as_filters(filters: FiltersLike, name: str) -> Filters:
+    """Return the argument `name` as `Filters` with a name."""
+    if not isinstance(filters, Filters):
+        return Filters(filters, name=name)
+    named = copy(filters)
+    named.name = filters.name or name
+    return named
+
+
+def _block_names(blocks: Iterable[Hashable]) -> list[str]:
+    if isinstance(blocks, str) or not isinstance(blocks, Iterable):
+        return [str(blocks)]
+    return [str(block) for block in blocks]
+
+
+def _packed(data: Any, name: str) -> tuple[NDArray[np.uint8], int]:
+    """Return the bytes of `data`, uncopied if they are contiguous uint8, and a filter's bits."""
+    if isinstance(data, str | PathLike):
+        raise ValueError(f"{name} is a path; read it with finecomb.records.load")
+    if getattr(data, "ndim", 1) == 1 and not isinstance(data, Filters):
+        records = list(data)
+        if not records:
+            return np.empty((0, 1), np.uint8), 8
+        _check_lengths(records, name)
+        # A bitarray has a length in bits, and bytes of its own.
+        if isinstance(records[0], bytes | bytearray) or hasattr(records[0], "padbits"):
+            joined = b"".join(x.tobytes() if hasattr(x, "tobytes") else x for x in records)
+            bits = len(records[0]) * (1 if hasattr(records[0], "padbits") else 8)
+            return np.frombuffer(joined, np.uint8).reshape(len(records), -(-bits // 8)), bits
+        data = records
+    array = np.asarray(data)
+    if array.ndim != 2 or array.dtype.kind not in "biuf":
+        raise ValueError(f"{name} must have a row of bytes, or of booleans, for each record")
+    if array.dtype == bool:
+        return np.ascontiguousarray(np.packbits(array, axis=1)), array.shape[1]
+    if array.dtype != np.uint8:
+        is_byte = np.isin(array, np.arange(256)).all(axis=1)
+        if not is_byte.all():
+            raise ValueError(f"{name}: record {is_byte.argmin()} holds a value that is no byte")
+    return np.ascontiguousarray(array, np.uint8), 8 * array.shape[1]
+
+
+def _check_lengths(records: list[Any], name: str) -> None:
+    try:
+        lengths = np.fromiter(map(len, records), np.int64, len(records))
+    except TypeError:
+        raise ValueError(f"{name} must have a filter for each record") from None
+    if len(odd := np.flatnonzero(lengths != lengths[0])):
+        raise ValueError(f"{name}: record {odd[0]} has another length than record 0")

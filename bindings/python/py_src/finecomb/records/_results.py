@@ -1,0 +1,98 @@
+"""What the searches of `finecomb.records` return."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from finecomb._arrays import data_frame
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_SHOWN_ROWS = 10
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class _Table:
+    kernel: str
+    """The kernels that ran, joined by `+`."""
+
+    def to_pandas(self) -> pd.DataFrame:
+        """Return the arrays as a table."""
+        return data_frame(self._columns())
+
+    def _columns(self) -> dict[str, NDArray[Any]]:
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        return {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
+
+    def __len__(self) -> int:
+        return len(next(iter(self._columns().values())))
+
+    def __repr__(self) -> str:
+        columns = self._columns()
+        rows = zip(*(column[:_SHOWN_ROWS].round(6) for column in columns.values()), strict=True)
+        lines = ["".join(f"{cell!s:>12}" for cell in row) for row in [columns, *rows]]
+        title = f"{type(self).__name__}({len(self)} rows, kernel={self.kernel!r})"
+        return "\n".join([title, *lines])
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Links(_Table):
+    """The links between two sets, a row each."""
+
+    a: NDArray[np.int64]
+    """The record of the first set."""
+    b: NDArray[np.int64]
+    """The record of the second set."""
+    dice: NDArray[np.float64]
+    """The double nearest to the pair's exact score."""
+    a_runner_up: NDArray[np.float64] | None = None
+    b_runner_up: NDArray[np.float64] | None = None
+    """With `margins`: each record's best score with anyone else, or NaN if there is nobody."""
+    ties: int
+    """The links that won against an equal score, by a lower record number."""
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Groups(_Table):
+    """The groups of two or more records, a row for each member."""
+
+    group: NDArray[np.int64]
+    """The group's number. Groups are numbered in the order of their first members."""
+    dataset: NDArray[np.int64]
+    """The member's set."""
+    record: NDArray[np.int64]
+    """The member's record."""
+    _within: bool = False
+
+    def _columns(self) -> dict[str, NDArray[Any]]:
+        return {"group": self.group, "record": self.record} if self._within else super()._columns()
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Candidates(_Table):
+    """The passing pairs among several sets: by falling Dice, then by the other columns."""
+
+    a_dataset: NDArray[np.int64]
+    b_dataset: NDArray[np.int64]
+    """The earlier and the later set."""
+    a: NDArray[np.int64]
+    b: NDArray[np.int64]
+    """The record of each."""
+    dice: NDArray[np.float64]
+    """The double nearest to the pair's exact score."""
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Thresholds(_Table):
+    """A row for each threshold, rising."""
+
+    threshold: NDArray[np.float64]
+    links: NDArray[np.int64]
+    """The one-to-one links that the threshold gives."""
+    best_scores: NDArray[np.int64]
+    """The records of the first set whose best score is from this threshold to below the next."""

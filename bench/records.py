@@ -11,7 +11,7 @@ import warnings
 from collections.abc import Sequence
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +21,7 @@ from finecomb import FinecombWarning, records
 
 SECRET = "a secret for a benchmark"
 THRESHOLD = 0.8
-MODES = ("best", "one-to-one")
+MODES: Final = ("best", "one-to-one")
 
 # The number of different values of each column of words.
 WORDS = {"given_name": 3000, "surname": 50_000, "street": 20_000, "town": 3000}
@@ -153,14 +153,14 @@ def link_with_anonlink(anonlink: Any, sets: list[list[Any]]) -> list[tuple[int, 
 
 def encoding(options: argparse.Namespace) -> None:
     """Rows of strings to filters on one thread against clkhash, in CPU time."""
-    rows, clkhash = people(options.size or 30_000)[0], import_peer("clkhash")
+    rows, clkhash = people(options.size or 30_000)[0], import_peer("clkhash.clk")
     for bits in options.bits:
         encode = partial(records.encode, rows, schema(bits), SECRET, threads=1)
         ours, encoded = timed(encode, options.repeats, time.process_time)
         report(f"{len(rows)} people, {bits} bits", ours, f"{len(rows) / ours:.0f} people/s")
         if clkhash:
-            peer_schema = clkhash.schema.from_json_dict(schema(bits))
-            peer = partial(clkhash.clk.generate_clks, rows, peer_schema, SECRET, max_workers=1)
+            peer_schema = importlib.import_module("clkhash.schema").from_json_dict(schema(bits))
+            peer = partial(clkhash.generate_clks, rows, peer_schema, SECRET, max_workers=1)
             # Once only: its caches would hold every whole cell the second time.
             seconds, clks = timed(peer, 1, time.process_time)
             same = b"".join(clk.tobytes() for clk in clks) == encoded.data.tobytes()

@@ -64,6 +64,8 @@ def test_other_similarities():
     similarities = anonlink.similarities
     scores, rows = similarities.simple_matching_coefficient([[b"\0"], [b"\7", b"\1", b"\xff"]], 0.5)
     assert (list(scores), list(rows[1])) == ([7 / 8, 5 / 8], [1, 0])
+    mutual = similarities.simple_matching_coefficient([[b"\3", b"\1"], [b"\0"]], 0.5, k=1)
+    assert mutual == (array("d", [7 / 8]), (array("I", [1]), array("I", [0])))
     pairs = [(b"\3", b"\1"), (b"\0", b"\0")]
     assert list(similarities.dice_coefficient_pairs_python(pairs)) == [2 / 3, 0]
     with pytest.raises(NotImplementedError):

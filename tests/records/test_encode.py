@@ -57,8 +57,8 @@ def test_what_custodians_have_stored_keeps_its_meaning(write, example):
     stored = '{"finecomb": {"bits":12,"fingerprint":"f","version":1}, "clks": ["gBA="]}'
     filters = records.load(write("v1.json", stored))
     assert (filters.bits, filters.fingerprint, filters.data.tolist()) == (12, "f", [[128, 16]])
-    assert records.encode([], example / "schema.json", SECRET).fingerprint == "FINGERPRINT"
-    assert records.secret_check(SECRET) == "SECRETCHECK"
+    assert records.encode([], example / "schema.json", SECRET).fingerprint == "fc3e7d0ec2a41ada99e03d7742bb8ea4"
+    assert records.secret_check(SECRET) == "1902-39f1"
 
 
 def test_a_table_as_people_save_it_gives_the_same_filters(run_encode, example, write, tmp_path):

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use finecomb_core::{Context, Error, Result, Run};
+use finecomb_core::{Context, Error, Result, Run, ensure_memory};
 use rayon::prelude::*;
 
 use crate::link::ranked;
@@ -11,6 +11,9 @@ use crate::score::Score;
 use crate::search::{Search, set_pairs};
 use crate::solver::{Member, check_merge_fraction, solve};
 use crate::{Filters, Threshold};
+
+/// The solver counts a pair that merges nothing in the hash tables of both its groups.
+const SOLVER_BYTES_PER_PAIR: u64 = 64;
 
 /// What [`group`] and [`dedupe`] look for.
 #[derive(Clone, Debug)]
@@ -141,10 +144,12 @@ fn ranked_across(search: &Search, threshold: Threshold) -> Result<Vec<Pair>> {
 
 fn groups_of(
     search: &Search,
-    pairs: impl Iterator<Item = (Member, Member)>,
+    pairs: impl ExactSizeIterator<Item = (Member, Member)>,
     options: &GroupOptions,
     deduplicated: bool,
 ) -> Result<Groups> {
+    let what = format!("grouping {} pairs", pairs.len());
+    ensure_memory(pairs.len() as u64 * SOLVER_BYTES_PER_PAIR, &what, "raise the threshold")?;
     let until_cancelled = pairs.take_while(|_| search.context.check().is_ok());
     let solved = solve(until_cancelled, options.merge_fraction, deduplicated)?;
     search.context.check()?;

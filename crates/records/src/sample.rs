@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use crate::bits::{common_at, word};
 use crate::bound::ONE;
 use crate::scan::Scan;
+use crate::score::Score;
 
 /// About `count` records from all over `records`. Each `salt` picks others, so that two sets in
 /// the same order do not look more alike than they are.
@@ -16,6 +17,18 @@ pub(crate) fn spread(records: &[u32], count: usize, salt: u64) -> Vec<u32> {
         stretch[(mixed >> 32) as usize % stretch.len()]
     };
     stretches.map(pick).collect()
+}
+
+fn sample(scan: &Scan, side: usize) -> (Vec<u32>, Vec<u32>) {
+    (spread(scan.rows, side, 0), spread(scan.columns, side, 7919))
+}
+
+/// The scores of the pairs of `a` and `columns` that the scan wants.
+fn admitted(scan: &Scan, a: u32, columns: &[u32]) -> impl Iterator<Item = Score> {
+    columns.iter().filter_map(move |&b| {
+        let common = common_at(scan.a.level, scan.a.filters.get(a), scan.b.filters.get(b));
+        Some(scan.score(a, b, common)).filter(|&score| scan.admits(a, b, score))
+    })
 }
 
 /// How a kernel's time depends on the length of the prefix.
@@ -32,15 +45,21 @@ pub(crate) struct PrefixCosts {
 pub(crate) fn prefix_steps(scan: &Scan, costs: &PrefixCosts) -> usize {
     let steps = scan.a.filters.width().div_ceil(8 * costs.step_words);
     let side = (scan.pairs() / costs.sparsity).isqrt().clamp(16, 512) as usize;
-    let (rows, columns) = (spread(scan.rows, side, 0), spread(scan.columns, side, 7919));
+    let (rows, columns) = sample(scan, side);
     // In terms of the distance, the bound asks: differing bits <= (1 - t) * (ones_a + ones_b).
     let steps_survived = |a: u32| {
         let x = scan.a.filters.get(a);
         let mut survived = Vec::with_capacity(columns.len());
+        // The row's floor will rise at least to where its share of the list ends in the sample.
+        let mut scores: Vec<_> = admitted(scan, a, &columns).collect();
+        scores.sort_unstable();
+        let kept = scan.depth.saturating_mul(columns.len()) / scan.columns.len();
+        let floor = scores.iter().nth_back(kept).filter(|_| scan.depth < scan.columns.len());
+        let floor = floor.map_or(scan.floor, |score| score.floor());
         dispatch!(scan.a.level, _ => for &b in &columns {
             let y = scan.b.filters.get(b);
             let total = scan.a.ones[a as usize] + scan.b.ones[b as usize];
-            let allowed = (ONE - scan.column_floor(b)) as u32 * total / ONE as u32;
+            let allowed = (ONE - floor.max(scan.column_floor(b))) as u32 * total / ONE as u32;
             let (mut index, mut distance) = (0, 0);
             while index < steps * costs.step_words && distance <= allowed {
                 distance += (word(x, index) ^ word(y, index)).count_ones();
@@ -65,13 +84,34 @@ pub(crate) fn prefix_steps(scan: &Scan, costs: &PrefixCosts) -> usize {
 /// About how many pairs pass; too few rather than too many where the sample has seen only a few.
 pub(crate) fn passing_pairs(scan: &Scan) -> u64 {
     let side = (scan.pairs() / 1000).isqrt().clamp(64, 1024) as usize;
-    let (rows, columns) = (spread(scan.rows, side, 0), spread(scan.columns, side, 7919));
-    let passes = |a: u32, b: u32| {
-        let common = common_at(scan.a.level, scan.a.filters.get(a), scan.b.filters.get(b));
-        scan.admits(a, b, scan.score(a, b, common))
-    };
-    let seen: usize =
-        rows.par_iter().map(|&a| columns.iter().filter(|&&b| passes(a, b)).count()).sum();
+    let (rows, columns) = sample(scan, side);
+    let seen: usize = rows.par_iter().map(|&a| admitted(scan, a, &columns).count()).sum();
     let share = (seen as f64 - 3.0 * (seen as f64).sqrt()) / (rows.len() * columns.len()) as f64;
     (share * scan.rows.len() as f64 * scan.columns.len() as f64) as u64
+}
+
+#[cfg(test)]
+mod tests {
+    use finecomb_core::{Context, Run};
+
+    use super::*;
+    use crate::search::Search;
+    use crate::{Filters, Threshold};
+
+    #[test]
+    fn the_prefix_is_short_only_where_it_rejects_pairs() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut draw =
+            || Filters::new(Vec::from_iter((0..2000 * 128).map(|_| random.u8(..))), 1024);
+        let (a, b, context) =
+            (draw().unwrap(), draw().unwrap(), Context::new(&Run::new()).unwrap());
+        let search = Search::new(&[&a, &b], &context).unwrap();
+        let steps = |percent| {
+            let scan =
+                Scan::new(&search.sets[0], &search.sets[1], Threshold::from_hundredths(percent), 2);
+            prefix_steps(&scan, &PrefixCosts { step_words: 1, check: 60.0, sparsity: 1000 })
+        };
+        assert!((7..=10).contains(&steps(80)), "{}", steps(80));
+        assert_eq!(steps(0), 16);
+    }
 }

@@ -8,7 +8,7 @@ use encoding_rs::Encoding;
 use finecomb_core::{Error, Observer, Result};
 use finecomb_records::{People, Schema};
 
-use crate::{Header, Input, Table, TableOptions, list_names};
+use crate::{Header, Input, Separator, Table, TableOptions, list_names};
 
 /// A shorter secret is likely to be a word.
 const SHORT_SECRET_BYTES: usize = 16;
@@ -68,7 +68,8 @@ pub fn read_secret(path: &Path, observer: &dyn Observer) -> Result<Vec<u8>> {
     Ok(secret)
 }
 
-/// Reads the people, each with a cell for each feature of `schema`, and the column `id_column`.
+/// Reads the people, each with a cell for each feature of `schema`, and the column `id_column`,
+/// unless that is an ignored feature which the table lacks.
 pub fn read_people(
     path: &Path,
     schema: &Schema,
@@ -85,9 +86,7 @@ pub fn read_people(
     };
     // clkhash's one-column tables have spaces in their cells, not between them.
     let options = match schema.identifiers().len() {
-        1 if !input.text().contains([',', ';', '\t', '|']) => {
-            options.separator(crate::Separator::None)
-        }
+        1 if !input.text().contains([',', ';', '\t', '|']) => options.separator(Separator::None),
         _ => options,
     };
     let table = Table::read(&input, &options.private(), observer)?;
@@ -95,11 +94,13 @@ pub fn read_people(
         PeopleHeader::Yes => columns_by_name(&table, schema)?,
         _ => columns_in_order(&table, schema)?,
     };
-    let id_column = id_column.map(|name| {
-        let feature = schema.identifiers().iter().position(|known| known == name);
-        feature.and_then(|feature| columns[feature]).map_or_else(|| table.column(name), Ok)
-    });
-    let id_column = id_column.transpose()?;
+    let id_column = match id_column {
+        Some(name) => match schema.identifiers().iter().position(|known| known == name) {
+            Some(feature) => columns[feature],
+            None => Some(table.column(name)?),
+        },
+        None => None,
+    };
 
     let (mut people, mut ids) = (People::new(), Vec::new());
     let (mut next_line, mut empty_rows) = (None, 0);

@@ -111,7 +111,7 @@ def _packed(data: Any, name: str) -> tuple[NDArray[np.uint8], int]:
     """Return the bytes of `data`, uncopied if they are contiguous uint8, and a filter's bits."""
     if isinstance(data, str | PathLike):
         raise ValueError(f"{name} is a path; read it with finecomb.records.load")
-    if getattr(data, "ndim", 1) == 1 and not isinstance(data, Filters):
+    if len(getattr(data, "shape", [0])) == 1 and not isinstance(data, Filters):
         records = list(data)
         if not records:
             return np.empty((0, 1), np.uint8), 8

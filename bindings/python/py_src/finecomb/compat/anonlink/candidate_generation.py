@@ -72,7 +72,9 @@ def _numbered_blocks(datasets: _Datasets, blocking_f: _Blocking) -> list[list[se
 def _all_at_once(
     datasets: _Datasets, threshold: float, blocks: list[list[set[int]]] | None
 ) -> Columns:
-    sets = [records.Filters(own, blocks=blocks and blocks[x]) for x, own in enumerate(datasets)]
+    sets = [
+        records.Filters(own, blocks=blocks[x] if blocks else None) for x, own in enumerate(datasets)
+    ]
     with without_warnings():
         pairs = records.candidates(sets, threshold)
     return pairs.dice, pairs.a_dataset, pairs.b_dataset, pairs.a, pairs.b

@@ -90,7 +90,8 @@ def _pieces(columns: Columns) -> tuple[list[bytes], int]:
 
 
 def _write(f: BinaryIO, pieces: Iterable[bytes], size: int) -> int:
-    for rest in map(memoryview, pieces):
+    for piece in pieces:
+        rest = memoryview(piece)
         # An unbuffered file may take only a part.
         while rest:
             rest = rest[f.write(rest) :]

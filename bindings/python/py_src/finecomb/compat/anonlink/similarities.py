@@ -40,11 +40,20 @@ def dice_coefficient(
 def simple_matching_coefficient(
     datasets: Sequence[Sequence[Any]], threshold: float, k: int | None = None
 ) -> Similarities:
-    """Like `dice_coefficient`, for the share of bits in which two filters agree."""
+    """Like `dice_coefficient`, for the share of bits in which two filters agree.
+
+    With `k`, a pair stays only if it is among the best k of both its records.
+    """
     # That share is the Dice score of the filters, each followed by its complement.
     bits = [np.unpackbits(x.data, axis=1, count=x.bits).view(bool) for x in _two(datasets)]
     doubled: list[Any] = [np.hstack([own, ~own]) for own in bits]
-    return dice_coefficient(doubled, threshold, k)
+    scores, (a, b) = dice_coefficient(doubled, threshold, k)
+    if k is None:
+        return scores, (a, b)
+    wanted_by_b = set(zip(*dice_coefficient(doubled[::-1], threshold, k)[1], strict=True))
+    kept = np.array([pair in wanted_by_b for pair in zip(b, a, strict=True)], bool)
+    scores, a, b = (as_array(np.asarray(x)[kept], x.typecode) for x in (scores, a, b))
+    return scores, (a, b)
 
 
 def dice_coefficient_pairs_python(datasets: Sequence[tuple[Any, Any]]) -> Any:

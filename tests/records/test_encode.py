@@ -99,6 +99,8 @@ def test_no_error_quotes_a_person(run_encode, write, tmp_path):
             'record 12000 (line 12002), column "born": the cell is not a date in the given format. '
             'Invalid cells: 2 in "born", 2 in "postcode"',
         ),
+        (header + person.format(" 1980-01-02", "0800"), "has white space round it"),
+        (header + person.format("1980-01-02", ""), "the cell is empty"),
         (good * 3, "the header lacks the schema's 'given_name'"),
         (header + good + "2,Private\n" + good, "line 3: the row has 2 cells"),
     ]:
@@ -140,6 +142,7 @@ def test_the_output_replaces_no_input(run_encode, example, tmp_path):
     ("cell", "schema", "warning"),
     [
         (" a", schema_of(), "white space round them"),
+        ("Zoe\u0308", schema_of(), "separate accents"),
         ("a", schema_of(config={"xorFolds": 1}), "xorFolds, which has no effect"),
         ("NA", schema_of(missingValue={"sentinel": "NA"}), "hold the sentinel"),
         ("0800", schema_of({"type": "integer"}), "lose their leading zeros"),

@@ -73,9 +73,7 @@ pub(crate) fn prefix_steps(scan: &Scan, costs: &PrefixCosts) -> usize {
     survived.par_sort_unstable();
     let cost = |prefix: usize| {
         let checked = survived.len() - survived.partition_point(|&steps| steps < prefix);
-        // The sample cannot see a rare kind of pair, so the step after the last seen is charged too.
-        let unseen = survived.last().is_some_and(|&most| prefix < steps && prefix <= most + 1);
-        let share = (checked + usize::from(unseen)) as f64 / survived.len().max(1) as f64;
+        let share = checked as f64 / survived.len().max(1) as f64;
         prefix as f64 / steps as f64 + share * costs.check
     };
     (1..=steps).min_by(|&x, &y| cost(x).total_cmp(&cost(y))).unwrap_or(1)

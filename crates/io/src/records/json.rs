@@ -11,7 +11,7 @@ use super::text::{Decoder, FilterText};
 use crate::Input;
 
 /// The version of the `finecomb` object that stands beside the filters.
-const VERSION: u64 = 1;
+const VERSION: u8 = 1;
 
 /// The keys under which a file may list its filters.
 const LISTS: [&str; 3] = ["clks", "clknblocks", "encodings"];
@@ -49,7 +49,7 @@ pub(super) fn read(input: &Input, bits: Option<usize>) -> Result<Filters<'static
         input.error("there is no list \"clks\", \"clknblocks\" or \"encodings\" of filters")
     })?;
     let about = &document["finecomb"];
-    if !about.is_null() && about["version"].as_u64().is_none_or(|version| version > VERSION) {
+    if about["version"].as_f64().is_some_and(|version| version > VERSION.into()) {
         return Err(input.error("a later release of finecomb wrote this file; upgrade to read it"));
     }
     let bits = bits.or(about["bits"].as_u64().map(|bits| bits as usize));

@@ -71,7 +71,8 @@ fn filter_column(table: &Table, sample: &[Vec<String>]) -> Result<usize> {
 /// Text of 0 and 1 is valid hexadecimal, and both are valid base64. So only cells with other
 /// characters, or a stated length, can tell.
 fn filter_text(table: &Table, cells: &[String], bits: Option<usize>) -> Result<FilterText> {
-    let is_hex = |cell: &&String| cell.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let is_hex =
+        |cell: &&String| !cell.is_empty() && cell.bytes().all(|byte| byte.is_ascii_hexdigit());
     if cells.is_empty() || 2 * cells.iter().filter(is_hex).count() < cells.len() {
         return Ok(FilterText::Base64);
     }

@@ -222,7 +222,8 @@ impl Encoder<'_> {
     ) -> Result<(), &'static str> {
         let tally = &mut desk.tallies[number];
         let cell = self.people.cell(record, feature.column);
-        let value = value::of(cell, feature, self.options, tally)?;
+        let value = value::of(cell, feature, self.options, tally)
+            .map_err(|fault| value::cause(cell, feature, self.options, fault))?;
         desk.tokens.split(&value, &feature.comparison, tally)?;
         let count = desk.tokens.len();
         let (each, with_one_more) = match feature.strategy {

@@ -22,6 +22,7 @@ pub struct ColumnReport {
 #[derive(Clone, Copy)]
 pub(super) enum Quirk {
     OuterSpace,
+    UnusualForms,
     SentinelIsHashed,
     LeadingZeros,
     ShortYear,
@@ -30,8 +31,10 @@ pub(super) enum Quirk {
 }
 
 /// In the order of [`Quirk`].
-const QUIRKS: [&str; 6] = [
+const QUIRKS: [&str; 7] = [
     "have white space round them, which changes their filters; the option strip removes it",
+    "have separate accents, full-width letters or the like, which are hashed unlike the usual \
+     forms; the option normalize folds them",
     "hold the sentinel, which is hashed like any value, so missing cells agree with each other; \
      set replaceWith to \"\"",
     "lose their leading zeros, being integers; a code such as a postcode is better a string",

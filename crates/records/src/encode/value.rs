@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
+use unicode_normalization::{UnicodeNormalization, is_nfkc};
 
 use super::report::{Quirk, Tally};
 use super::schema::{Case, Encoding, Feature, Format, TextFormat};
@@ -28,6 +28,7 @@ pub(super) fn of<'a>(
     tally.upper_case += usize::from(cell.chars().any(char::is_uppercase));
     let mut as_text = || {
         tally.note(Quirk::OuterSpace, stripped.len() < cell.len());
+        tally.note(Quirk::UnusualForms, !options.normalize && !cell.is_ascii() && !is_nfkc(cell));
         if options.normalize { normalized(cell).into() } else { Cow::from(cell) }
     };
     let (value, fault) = match &feature.format {
@@ -65,6 +66,23 @@ pub(super) fn of<'a>(
         _ => tally.invalid += usize::from(fault.is_some()),
     }
     Ok(value)
+}
+
+/// The plainest reason why `cell` was rejected for `fault`.
+pub(super) fn cause(
+    cell: &str,
+    feature: &Feature,
+    options: &EncodeOptions,
+    fault: &'static str,
+) -> &'static str {
+    let is_valid = |cell| of(cell, feature, options, &mut Tally::default()).is_ok();
+    match cell.trim() {
+        "" => "is empty, which its format does not allow",
+        inner if inner != cell && is_valid(inner) => {
+            "has white space round it, which the option strip removes"
+        }
+        _ => fault,
+    }
 }
 
 fn text_fault(cell: &str, format: &TextFormat, options: &EncodeOptions) -> Option<&'static str> {

@@ -57,7 +57,10 @@ def test_what_custodians_have_stored_keeps_its_meaning(write, example):
     stored = '{"finecomb": {"bits":12,"fingerprint":"f","version":1}, "clks": ["gBA="]}'
     filters = records.load(write("v1.json", stored))
     assert (filters.bits, filters.fingerprint, filters.data.tolist()) == (12, "f", [[128, 16]])
-    assert records.encode([], example / "schema.json", SECRET).fingerprint == "fc3e7d0ec2a41ada99e03d7742bb8ea4"
+    assert (
+        records.encode([], example / "schema.json", SECRET).fingerprint
+        == "fc3e7d0ec2a41ada99e03d7742bb8ea4"
+    )
     assert records.secret_check(SECRET) == "1902-39f1"
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from matplotlib.figure import Figure
 
 from finecomb import FinecombWarning, records
 
@@ -46,6 +47,16 @@ def test_results_are_tables(sets):
     assert len(records.candidates(sets, 0.8)) == 90
     counts = records.thresholds(*sets[:2], lowest=0.7)
     assert (counts.threshold[0], counts.links[0], counts.best_scores.sum()) == (0.7, 30, 30)
+
+
+def test_results_plot_as_histograms(sets):
+    for result, total in [
+        (records.link(*sets[:2], 0.8), 30),
+        (records.candidates(sets, 0.8), 90),
+        (records.group(sets, 0.8), 30),
+        (records.thresholds(*sets[:2]), 40),
+    ]:
+        assert sum(bar.get_height() for bar in result.plot(Figure().subplots()).patches) == total
 
 
 def test_blocks_and_ties(sets):

@@ -9,9 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from finecomb._arrays import data_frame
+from finecomb._plots import axes
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
 
 _SHOWN_ROWS = 10
 
@@ -56,6 +58,10 @@ class Links(_Table):
     ties: int
     """The links that won against an equal score, by a lower record number."""
 
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw a histogram of the scores."""
+        return _plot_scores(self.dice, ax)
+
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Groups(_Table):
@@ -68,6 +74,12 @@ class Groups(_Table):
     record: NDArray[np.int64]
     """The member's record."""
     _within: bool = False
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the number of groups of each size."""
+        ax = axes(ax, "Records in the group", "Groups")
+        ax.bar(*np.unique(np.bincount(self.group), return_counts=True))
+        return ax
 
     def _columns(self) -> dict[str, NDArray[Any]]:
         return {"group": self.group, "record": self.record} if self._within else super()._columns()
@@ -86,6 +98,10 @@ class Candidates(_Table):
     dice: NDArray[np.float64]
     """The double nearest to the pair's exact score."""
 
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw a histogram of the scores."""
+        return _plot_scores(self.dice, ax)
+
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Thresholds(_Table):
@@ -96,3 +112,15 @@ class Thresholds(_Table):
     """The one-to-one links that the threshold gives."""
     best_scores: NDArray[np.int64]
     """The records of the first set whose best score is from this threshold to below the next."""
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the histogram of best scores. A good threshold lies in its valley."""
+        ax = axes(ax, "Best Dice score", "Records of the first set")
+        ax.bar(self.threshold, self.best_scores, width=0.01, align="edge")
+        return ax
+
+
+def _plot_scores(dice: NDArray[np.float64], ax: Axes | None) -> Axes:
+    ax = axes(ax, "Dice score", "Pairs")
+    ax.hist(dice, bins=50)
+    return ax

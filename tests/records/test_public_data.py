@@ -4,6 +4,7 @@ import base64
 import gzip
 import hashlib
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -77,6 +78,18 @@ def test_the_files_byte_for_byte(command, folder, paths, tmp_path):
     assert done.stdout == known("candidates_0.8.csv.gz")
     assert "warning" not in done.stderr
     assert (tmp_path / "pairs.bin").read_bytes() == (folder / "candidates_0.8.bin").read_bytes()
+
+
+def test_every_kernel_gives_the_same_bytes(command, paths):
+    lists = re.findall(r"^ +(?:records )?kernels: (.*)", command("devices").stdout, re.M)
+    a, b = map(records.load, paths)
+    for mode, threshold in [("pairs", 0.78), ("best", 0.7), ("one-to-one", 0.7)]:
+        found = set()
+        for kernel in ", ".join(lists).split(", "):
+            links = records.link(a, b, threshold, mode=mode, kernel=kernel)
+            assert links.kernel == kernel
+            found.add((links.a.tobytes(), links.b.tobytes(), links.dice.tobytes(), links.ties))
+        assert len(found) == 1
 
 
 def test_the_drop_in_module(folder, expected, paths):

@@ -2,6 +2,7 @@
 
 mod dose;
 mod genes;
+mod records;
 pub mod run;
 mod series;
 
@@ -28,6 +29,8 @@ mod _native {
     use super::dose::dose;
     #[pymodule_export]
     use super::genes::genes;
+    #[pymodule_export]
+    use super::records::records;
     #[pymodule_export]
     use super::series::series;
     #[pymodule_export]

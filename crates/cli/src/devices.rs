@@ -9,8 +9,11 @@ use finecomb_gpu::cuda::{self, GpuInfo, Nvrtc};
 use crate::destination::print;
 
 /// Each field's CUDA kernels, fastest first.
-const CUDA_KERNELS: &[(&str, &[CudaKernel])] =
-    &[("genes", finecomb_genes::CUDA_KERNELS), ("series", finecomb_series::CUDA_KERNELS)];
+const CUDA_KERNELS: &[(&str, &[CudaKernel])] = &[
+    ("genes", finecomb_genes::CUDA_KERNELS),
+    ("series", finecomb_series::CUDA_KERNELS),
+    ("records", finecomb_records::CUDA_KERNELS),
+];
 
 pub fn run() -> Result<()> {
     let threads = std::thread::available_parallelism().map_or(1, NonZero::get);

@@ -7,6 +7,7 @@ mod devices;
 mod dose;
 pub mod flags;
 mod genes;
+mod records;
 mod series;
 pub mod summary;
 
@@ -39,6 +40,9 @@ enum Command {
     /// Find repeats and anomalies in a time series with the matrix profile
     #[command(subcommand)]
     Series(series::Command),
+    /// Link people across data sets by the Dice similarity of Bloom filters
+    #[command(subcommand)]
+    Records(records::Command),
     /// Disease control probability and other metrics from dose-volume histograms
     #[command(subcommand)]
     Dose(dose::Command),
@@ -56,6 +60,7 @@ impl Command {
     fn run(self, console: &Console) -> Result<()> {
         match self {
             Self::Series(command) => command.run(console),
+            Self::Records(command) => command.run(console),
             Self::Dose(command) => command.run(console),
             Self::Genes(command) => command.run(console),
             Self::Devices => devices::run(),

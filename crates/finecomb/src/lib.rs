@@ -5,6 +5,7 @@
 
 pub mod dose;
 pub mod genes;
+pub mod records;
 pub mod series;
 
 pub use finecomb_core::{Cancel, Error, Observer, Result, Run};

@@ -10,6 +10,7 @@ mod frame;
 pub mod genes;
 mod input;
 mod output;
+pub mod records;
 pub mod series;
 mod table;
 

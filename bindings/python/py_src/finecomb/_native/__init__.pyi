@@ -1,5 +1,6 @@
 from finecomb._native import dose as dose
 from finecomb._native import genes as genes
+from finecomb._native import records as records
 from finecomb._native import series as series
 
 VERSION: str

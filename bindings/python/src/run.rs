@@ -1,15 +1,18 @@
 //! The one way from Python into the library: without the GIL, open to Ctrl-C, and with Python's
 //! warnings and exceptions.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Sender};
 use std::time::Duration;
 
-use finecomb_core::{Cancel, Error, Observer, Result, Run};
+use finecomb_core::{Cancel, Error, Observer, Result, Run, Shard, Storage};
+use finecomb_io::parts::{self, Part};
 use pyo3::exceptions::{PyKeyboardInterrupt, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 
 pyo3::import_exception!(finecomb, LimitError);
+pyo3::import_exception!(finecomb._run, ShardDone);
 
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
 
@@ -19,6 +22,9 @@ pub struct Settings {
     device: Option<String>,
     threads: Option<usize>,
     kernel: Option<String>,
+    checkpoint: Option<PathBuf>,
+    shard: Option<(u64, u64)>,
+    parts: Vec<Vec<u8>>,
 }
 
 enum Event {
@@ -61,6 +67,13 @@ pub fn call<T: Send>(
     let run = settings.device.into_iter().fold(run, Run::device);
     let run = settings.kernel.into_iter().fold(run, Run::kernel);
     let run = settings.threads.into_iter().fold(run, Run::threads);
+    let mut run =
+        settings.checkpoint.into_iter().try_fold(run, parts::checkpoint).map_err(exception)?;
+    let shard = settings.shard.map(|(index, count)| Shard::new(index, count)).transpose();
+    let part = Part::memory(Vec::new());
+    let storage = Storage::of(&mut run);
+    storage.shard = shard.map_err(exception)?.map(|shard| (shard, part.clone() as _));
+    storage.merge = settings.parts.into_iter().map(|bytes| Part::memory(bytes) as _).collect();
     std::thread::scope(|scope| {
         let worker = scope.spawn(move || {
             let relay = relay;
@@ -79,7 +92,12 @@ pub fn call<T: Send>(
         let heard = listen().inspect_err(|_| cancel.cancel());
         let outcome = py.detach(|| worker.join());
         heard?;
-        outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic)).map_err(exception)
+        let outcome = outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        if settings.shard.is_some() {
+            part.confirm(outcome).map_err(exception)?;
+            return Err(ShardDone::new_err((part.take_bytes(),)));
+        }
+        outcome.map_err(exception)
     })
 }
 

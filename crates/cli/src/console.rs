@@ -4,7 +4,7 @@ use std::io::Write;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use finecomb_core::{Cancel, Observer, Run};
+use finecomb_core::{Cancel, Observer, Run, Storage};
 use indicatif::{HumanDuration, ProgressBar, ProgressState, ProgressStyle};
 
 /// After Ctrl-C, a run has this long to stop by itself; one that waits for input never would.
@@ -16,16 +16,24 @@ pub struct Console {
     quiet: bool,
     bar: Arc<Mutex<Option<ProgressBar>>>,
     cancel: Cancel,
+    storage: Storage,
 }
 
 impl Console {
     pub(crate) fn new(quiet: bool) -> Self {
-        Self { quiet, bar: Arc::default(), cancel: Cancel::new() }
+        Self { quiet, bar: Arc::default(), cancel: Cancel::new(), storage: Storage::default() }
+    }
+
+    /// This console, with `storage` in each of its runs.
+    pub(crate) fn storing(&self, storage: Storage) -> Self {
+        Self { storage, ..self.clone() }
     }
 
     /// A run that reports here and stops at Ctrl-C.
     pub fn run(&self) -> Run {
-        Run::new().observer(Arc::new(self.clone())).cancel_with(self.cancel.clone())
+        let mut run = Run::new().observer(Arc::new(self.clone())).cancel_with(self.cancel.clone());
+        *Storage::of(&mut run) = self.storage.clone();
+        run
     }
 
     pub(crate) fn stop_at_ctrl_c(&self) {

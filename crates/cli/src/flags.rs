@@ -44,6 +44,15 @@ pub struct OutputFlags {
 }
 
 impl OutputFlags {
+    pub(crate) fn to(output: Option<PathBuf>) -> Self {
+        Self { output }
+    }
+
+    /// The path given, for something other than the result. That then goes to standard output.
+    pub(crate) fn take_path(&mut self) -> Option<PathBuf> {
+        self.output.take()
+    }
+
     /// Checks, before the work, that the result can be written and replaces none of `inputs`.
     pub fn check<P: AsRef<Path>>(
         &self,

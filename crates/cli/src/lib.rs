@@ -8,6 +8,7 @@ mod dose;
 pub mod flags;
 mod genes;
 mod records;
+mod scale;
 mod series;
 pub mod summary;
 
@@ -49,6 +50,8 @@ enum Command {
     /// Top-scoring gene pairs and triplets, and their classifiers
     #[command(subcommand)]
     Genes(genes::Command),
+    /// Join the shards of a search into its result
+    Merge(scale::Merge),
     /// List the devices and kernels of this machine
     Devices,
     /// Stand in for an older program, with its arguments and files
@@ -57,12 +60,20 @@ enum Command {
 }
 
 impl Command {
+    fn scalable(&mut self) -> Option<scale::Scalable<'_>> {
+        match self {
+            Self::Series(command) => command.scalable(),
+            _ => None,
+        }
+    }
+
     fn run(self, console: &Console) -> Result<()> {
         match self {
             Self::Series(command) => command.run(console),
             Self::Records(command) => command.run(console),
             Self::Dose(command) => command.run(console),
             Self::Genes(command) => command.run(console),
+            Self::Merge(command) => command.run(console),
             Self::Devices => devices::run(),
             Self::Compat(command) => command.run(console),
         }
@@ -71,8 +82,9 @@ impl Command {
 
 /// Runs the command line `args`, whose first word is the program, and returns the exit status.
 /// It takes over the process's Ctrl-C.
-pub fn run<T: Into<OsString> + Clone>(args: impl IntoIterator<Item = T>) -> u8 {
-    let arguments = match Arguments::try_parse_from(args) {
+pub fn run<T: Into<OsString>>(args: impl IntoIterator<Item = T>) -> u8 {
+    let words: Vec<OsString> = args.into_iter().map(Into::into).collect();
+    let arguments = match Arguments::try_parse_from(&words) {
         Ok(arguments) => arguments,
         Err(message) => {
             let _ = message.print();
@@ -81,7 +93,7 @@ pub fn run<T: Into<OsString> + Clone>(args: impl IntoIterator<Item = T>) -> u8 {
     };
     let console = Console::new(arguments.quiet);
     console.stop_at_ctrl_c();
-    let outcome = arguments.command.run(&console);
+    let outcome = scale::run(arguments.command, &words, &console);
     console.clear_progress();
     match outcome {
         _ if console.was_interrupted() => INTERRUPTED,

@@ -1,10 +1,10 @@
 //! A run in progress: its checked settings, its threads and its progress.
 
 use std::num::NonZero;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 
-use crate::{Cancel, Devices, Error, Result, Run};
+use crate::{Cancel, Devices, Error, Result, Run, Storage};
 
 /// More threads than any machine has cores; a larger number is a typing mistake.
 const MAX_THREADS: usize = 4096;
@@ -17,6 +17,8 @@ pub struct Context {
     run: Run,
     devices: Devices,
     pool: Arc<rayon::ThreadPool>,
+    /// The kernels behind the stored pieces that have been read.
+    credited: Mutex<Vec<String>>,
 }
 
 impl Context {
@@ -35,14 +37,19 @@ impl Context {
             .num_threads(threads)
             .build()
             .map_err(|cause| Error::Device(format!("cannot start {threads} threads: {cause}")))?;
-        Ok(Self { run: run.clone(), devices, pool: Arc::new(pool) })
+        Ok(Self { run: run.clone(), devices, pool: Arc::new(pool), credited: Mutex::default() })
     }
 
-    /// The same run without its observer, for a step that the user need not hear of.
+    /// The same run without its observer or storage, for a step that the user need not hear of.
     #[must_use]
     pub fn silent(&self) -> Self {
-        let run = Run { observer: None, ..self.run.clone() };
-        Self { run, devices: self.devices.clone(), pool: self.pool.clone() }
+        let run = Run { observer: None, storage: Storage::default(), ..self.run.clone() };
+        Self {
+            run,
+            devices: self.devices.clone(),
+            pool: self.pool.clone(),
+            credited: Mutex::default(),
+        }
     }
 
     /// The devices asked for.
@@ -53,6 +60,37 @@ impl Context {
     /// The kernel that was forced, if any.
     pub fn kernel(&self) -> Option<&str> {
         self.run.kernel.as_deref().filter(|name| !name.eq_ignore_ascii_case("auto"))
+    }
+
+    /// The part of its search that this run does itself: less than 1 for a shard, 0 for a merge.
+    pub fn share(&self) -> f64 {
+        match &self.run.storage {
+            storage if !storage.merge.is_empty() => 0.0,
+            Storage { shard: Some((shard, _)), .. } => 1.0 / shard.count() as f64,
+            _ => 1.0,
+        }
+    }
+
+    /// The distinct kernels behind the result, joined by `+`: those of any checkpoint or shards, and
+    /// `own` unless this run only merges.
+    pub fn kernels_that_ran(&self, own: &str) -> String {
+        if self.share() > 0.0 {
+            self.credit(own);
+        }
+        self.credited.lock().unwrap_or_else(PoisonError::into_inner).join("+")
+    }
+
+    pub(crate) fn credit(&self, kernels: &str) {
+        let mut credited = self.credited.lock().unwrap_or_else(PoisonError::into_inner);
+        for kernel in kernels.split('+') {
+            if !credited.iter().any(|known| known == kernel) {
+                credited.push(kernel.into());
+            }
+        }
+    }
+
+    pub(crate) fn storage(&self) -> &Storage {
+        &self.run.storage
     }
 
     /// The number of CPU threads.

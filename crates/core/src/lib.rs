@@ -15,6 +15,9 @@ pub use context::{Context, Progress};
 pub use cpu::CpuKernel;
 pub use device::{Device, Devices};
 pub use error::{Error, Result};
-pub use job::{Job, Worker, execute};
+pub use job::{
+    Decoder, Identity, Job, Piece, Shard, Share, Start, Storable, Storage, Store, WHOLE, Worker,
+    Workers, execute, execute_stored, scaled,
+};
 pub use memory::{ensure_memory, readable_bytes};
 pub use run::{Cancel, Observer, Run};

@@ -4,6 +4,8 @@ use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use crate::Storage;
+
 /// Receives what a run has to say. Calls may come from any thread.
 pub trait Observer: Send + Sync {
     /// `done` of `total` units of the current stage are finished. A new stage starts at 0.
@@ -45,6 +47,7 @@ pub struct Run {
     pub(crate) kernel: Option<String>,
     pub(crate) observer: Option<Arc<dyn Observer>>,
     pub(crate) cancel: Cancel,
+    pub(crate) storage: Storage,
 }
 
 impl Run {

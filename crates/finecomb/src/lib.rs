@@ -6,6 +6,7 @@
 pub mod dose;
 pub mod genes;
 pub mod records;
+pub mod scale;
 pub mod series;
 
 pub use finecomb_core::{Cancel, Error, Observer, Result, Run};

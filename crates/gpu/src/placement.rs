@@ -36,18 +36,12 @@ pub enum Placement {
 }
 
 /// What a result reports as its kernel: the distinct names, joined by `+`.
-pub fn kernel_names(placements: &[Placement]) -> String {
-    let mut names = Vec::new();
-    for placement in placements {
-        let name = match placement {
-            Placement::Cpu(kernel) => kernel.name(),
-            Placement::Cuda(_, name) => name,
-        };
-        if !names.contains(&name) {
-            names.push(name);
-        }
-    }
-    names.join("+")
+pub fn kernel_names(placements: &[Placement], context: &Context) -> String {
+    let name = |placement: &Placement| match placement {
+        Placement::Cpu(kernel) => kernel.name(),
+        Placement::Cuda(_, name) => *name,
+    };
+    context.kernels_that_ran(&placements.iter().map(name).collect::<Vec<_>>().join("+"))
 }
 
 /// Opens the devices for a job that would take `core_seconds` on one CPU core.
@@ -62,7 +56,7 @@ pub fn place(
         (Devices::Named(devices), _) => devices,
         (Devices::Auto, Some(Forced::Cpu(_))) => &[Device::Cpu][..],
         (Devices::Auto, Some(Forced::Cuda(_))) => &[Device::EveryCuda],
-        (Devices::Auto, None) => return Ok(choice.fastest(context, core_seconds)),
+        (Devices::Auto, None) => return Ok(choice.fastest(context, core_seconds * context.share())),
     };
     let on_cpu = devices.contains(&Device::Cpu);
     let on_gpu = devices.iter().any(|device| *device != Device::Cpu);
@@ -185,7 +179,8 @@ mod tests {
     const KERNELS: &[CudaKernel] = &[CudaKernel { name: "cuda-any", capabilities: 70..=u32::MAX }];
 
     fn placed(run: Run) -> Result<String> {
-        Ok(kernel_names(&place(&Context::new(&run)?, KERNELS, 0.0)?))
+        let context = Context::new(&run)?;
+        Ok(kernel_names(&place(&context, KERNELS, 0.0)?, &context))
     }
 
     #[test]

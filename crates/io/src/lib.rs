@@ -11,6 +11,7 @@ pub mod genes;
 mod input;
 mod output;
 pub mod records;
+pub mod parts;
 pub mod series;
 mod table;
 

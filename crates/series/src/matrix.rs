@@ -5,6 +5,8 @@
 
 use std::ops::Range;
 
+use finecomb_core::{Share, scaled};
+
 use crate::windows::PADDING;
 
 /// The cells in some rows, columns and diagonals. Rows and columns are positions.
@@ -65,14 +67,13 @@ impl Region {
         (below(self.diagonals.end) - below(self.diagonals.start)) as u64
     }
 
-    /// At most `count` bands with about equal numbers of cells.
-    pub fn equal_bands(&self, count: usize) -> Vec<Self> {
-        let edge = |part: usize| {
-            let wanted = (u128::from(self.cells()) * part as u128 / count as u128) as u64;
+    /// The band that has this share of the cells, to the nearest diagonal, unless it is empty.
+    pub fn share(&self, share: &Share) -> Option<Self> {
+        let edge = |cells_before: u64| {
             let Range { start: mut low, end: mut high } = self.diagonals;
             while low < high {
-                let middle = low.midpoint(high - 1).max(low);
-                if self.band(self.diagonals.start..middle).cells() < wanted {
+                let middle = low + (high - low) / 2;
+                if self.band(self.diagonals.start..middle).cells() < cells_before {
                     low = middle + 1;
                 } else {
                     high = middle;
@@ -80,8 +81,8 @@ impl Region {
             }
             low
         };
-        let bands = (0..count).map(|part| self.band(edge(part)..edge(part + 1)));
-        bands.filter(|band| band.width() > 0).collect()
+        let cells = scaled(share, self.cells());
+        Some(self.band(edge(cells.start)..edge(cells.end))).filter(|band| band.width() > 0)
     }
 
     /// The bands for one kernel, in the order that tightens limits soonest.
@@ -145,13 +146,14 @@ mod tests {
             rows in 1..60usize,
             columns in 1..60usize,
             exclusion in proptest::option::of(0..70usize),
-            parts in 1..9usize,
+            parts in 1..9u64,
         ) {
             let whole = Region::whole(exclusion.map_or(rows, |_| columns), columns, exclusion);
             let banding = Banding { first: 1, usual: 4, cells: 200 };
             let mut covered = Vec::new();
-            for part in whole.equal_bands(parts) {
-                prop_assert!(part.cells() <= whole.cells() / parts as u64 + 60);
+            let edge = |part| finecomb_core::WHOLE * part / parts;
+            for part in (0..parts).filter_map(|part| whole.share(&(edge(part)..edge(part + 1)))) {
+                prop_assert!(part.cells() <= whole.cells() / parts + 61);
                 for tile in part.bands(&banding, exclusion.is_some()).into_iter().flat_map(|band| band.tiles(7)) {
                     prop_assert!(tile.height() <= 7);
                     prop_assert_eq!(tile.cells(), list_cells(&tile).len() as u64);

@@ -85,7 +85,7 @@ pub fn motifs(
     options.check(&profile.options)?;
     profile.check_consistent()?;
     profile.check_input(series, None)?;
-    let context = Context::new(run)?;
+    let context = Context::new(run)?.silent();
     let level = CpuKernel::best().level();
     let windows = context.install(|| Windows::new(series, &profile.options, level, &context))?;
     let mut finder = Finder {

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use crate::cpu::estimates;
 use crate::decide::Key;
 use crate::recurrence::by_position;
-use crate::search::Search;
+use crate::search::{Hints, Search};
 use crate::ties::Seeker;
 
 /// This many lists share a lock.
@@ -21,9 +21,9 @@ const LISTS_PER_LOCK: usize = 64;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Entry {
     /// The greatest key that it can have.
-    worst: Key,
+    pub worst: Key,
     /// How much lower its key can be: 0 once decided, and `u32::MAX` for any amount.
-    doubt: u32,
+    pub doubt: u32,
     pub position: u32,
 }
 
@@ -86,8 +86,8 @@ pub(crate) struct Nearest<'a> {
 }
 
 impl<'a> Nearest<'a> {
-    /// The lists with the candidates that no kernel reports, and the hints.
-    pub fn new(search: &'a Search<'a>) -> Self {
+    /// The lists with the candidates that no kernel reports, the hints, and any `earlier` entries.
+    pub fn new(search: &'a Search<'a>, hints: &Hints, earlier: &[Entry]) -> Self {
         let lists = search.lists();
         let locks = (0..lists.div_ceil(LISTS_PER_LOCK)).into_par_iter();
         let nearest = Self {
@@ -104,7 +104,13 @@ impl<'a> Nearest<'a> {
                 nearest.add(list, &seeker, seeker.preferred(positions), (key, key));
             }
         });
-        search.hints.stretches(search).for_each(|(list, rows, column)| {
+        earlier.par_iter().enumerate().filter(|(_, entry)| **entry != Entry::EMPTY).for_each(
+            |(at, entry)| {
+                let (list, keys) = (at / search.k, (entry.best(), entry.worst));
+                nearest.add(list, &search.seeker(list), [entry.position].into_iter(), keys);
+            },
+        );
+        hints.stretches(search).for_each(|(list, rows, column)| {
             for (step, score) in estimates(search.level, search, rows, column).enumerate() {
                 nearest.offer(list + step, (column + step) as u32, score);
             }

@@ -6,6 +6,7 @@ import operator
 import os
 import sys
 import warnings
+from collections.abc import Sequence
 from typing import NamedTuple, SupportsIndex
 
 from finecomb import FinecombWarning
@@ -19,13 +20,24 @@ class Settings(NamedTuple):
     device: str | None
     threads: int | None
     kernel: str | None
+    checkpoint: str | None = None
+    shard: tuple[int, int] | None = None
+    parts: Sequence[bytes] = ()
+
+
+class ShardDone(Exception):
+    """Ends a search that was to run one shard. Its argument is the shard's bytes."""
 
 
 def settings(
-    device: str | None = None, threads: int | None = None, kernel: str | None = None
+    device: str | None = None,
+    threads: int | None = None,
+    kernel: str | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
 ) -> Settings:
     """Check the keywords that every search takes."""
-    return Settings(device, optional_count(threads, "threads"), kernel)
+    folder = None if checkpoint is None else os.fspath(checkpoint)
+    return Settings(device, optional_count(threads, "threads"), kernel, folder)
 
 
 def count(value: SupportsIndex, name: str) -> int:

@@ -16,6 +16,7 @@ pub use stomp::Stomp;
 use crate::console::Console;
 use crate::destination::Destination;
 use crate::flags::{OutputFlags, RunFlags};
+use crate::scale::{Scalable, ScaleFlags};
 use crate::summary;
 
 #[derive(Subcommand)]
@@ -29,6 +30,14 @@ pub enum Command {
 }
 
 impl Command {
+    pub fn scalable(&mut self) -> Option<Scalable<'_>> {
+        let Self::Profile(ProfileCommand { against, shared, scale, .. }) = self else {
+            return None;
+        };
+        let inputs = [&*shared.input.file].into_iter().chain(against.against.as_deref()).collect();
+        Some(Scalable { scale, output: &mut shared.output, run: &mut shared.run, inputs })
+    }
+
     pub fn run(self, console: &Console) -> Result<()> {
         match self {
             Self::Profile(command) => command.run(console),
@@ -108,6 +117,8 @@ pub struct ProfileCommand {
     sides: bool,
     #[command(flatten)]
     shared: SharedFlags,
+    #[command(flatten)]
+    scale: ScaleFlags,
 }
 
 impl ProfileCommand {

@@ -27,8 +27,13 @@ pub(crate) struct CpuWorker<'a> {
 }
 
 impl<'a> CpuWorker<'a> {
-    pub fn new(search: &'a Search<'a>, kernel: CpuKernel, context: &'a Context) -> Self {
-        Self { search, nearest: context.install(|| Nearest::new(search)), kernel, context }
+    pub fn new(
+        search: &'a Search<'a>,
+        nearest: Nearest<'a>,
+        kernel: CpuKernel,
+        context: &'a Context,
+    ) -> Self {
+        Self { search, nearest, kernel, context }
     }
 }
 

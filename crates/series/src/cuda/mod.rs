@@ -36,21 +36,16 @@ pub(crate) struct CudaWorker<'a> {
 }
 
 impl<'a> CudaWorker<'a> {
-    pub fn new(search: &'a Search<'a>, gpu: &Gpu, context: &'a Context) -> Result<Self> {
+    pub fn new(
+        search: &'a Search<'a>,
+        nearest: Nearest<'a>,
+        gpu: &Gpu,
+        context: &'a Context,
+    ) -> Result<Self> {
         let entries = search.lists() * search.k;
         let capacity = 2 * entries + SPARE_CANDIDATES.min(32 * entries);
-        let (device, nearest) = context.install(|| {
-            rayon::join(|| Device::new(gpu, search, capacity), || Nearest::new(search))
-        });
-        let mut worker = Self {
-            search,
-            context,
-            info: gpu.info().clone(),
-            device: device?,
-            nearest,
-            capacity,
-            queued: 0,
-        };
+        let (info, device) = (gpu.info().clone(), Device::new(gpu, search, capacity)?);
+        let mut worker = Self { search, context, info, device, nearest, capacity, queued: 0 };
         worker.send_limits()?;
         Ok(worker)
     }

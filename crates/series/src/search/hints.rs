@@ -24,6 +24,9 @@ const STRIDE: usize = 16;
 pub(crate) struct Hints(Vec<Vec<i64>>);
 
 impl Hints {
+    /// A smaller shard would spend more than a sixteenth of its time on the coarse search.
+    pub(super) const LEAST_SHARE: f64 = 1.0 / STRIDE as f64;
+
     /// The options of the coarse search, if one is worthwhile.
     pub(super) fn coarse_options(options: &Options, self_join: bool) -> Option<Options> {
         let coarse = Options {

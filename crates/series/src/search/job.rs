@@ -1,6 +1,6 @@
 //! A search as a job: its parts, their merging, and the final decisions.
 
-use finecomb_core::{Context, Job, Result};
+use finecomb_core::{Context, Job, Result, Share};
 use rayon::prelude::*;
 
 use super::Search;
@@ -25,8 +25,8 @@ impl Job for Search<'_> {
     type Partial = Vec<Entry>;
     type Output = Neighbors;
 
-    fn parts(&self, count: usize) -> Vec<Region> {
-        self.matrix.equal_bands(count)
+    fn part(&self, share: &Share) -> Option<Region> {
+        self.matrix.share(share)
     }
 
     fn cost(&self, part: &Region) -> u64 {

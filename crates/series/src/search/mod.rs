@@ -3,10 +3,11 @@
 mod hints;
 mod job;
 mod start;
+mod stored;
 
 use fearless_simd::Level;
 
-use hints::Hints;
+pub(crate) use hints::Hints;
 pub(crate) use job::Neighbors;
 pub(crate) use start::find_neighbors;
 
@@ -33,7 +34,6 @@ pub(crate) struct Search<'a> {
     columns_by_kind: Option<[Vec<u32>; 2]>,
     /// In a raw self-join only: the classes that one searched member stands for.
     repeats: Repeats,
-    pub hints: Hints,
     pub level: Level,
 }
 
@@ -61,7 +61,6 @@ impl<'a> Search<'a> {
             } else {
                 Repeats::default()
             },
-            hints: Hints::default(),
             level,
         };
         let of_rows = || search.recurrence(rows, |position| search.is_settled_repeat(position));

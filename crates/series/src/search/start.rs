@@ -1,6 +1,6 @@
 //! From the caller's arrays to a running job: checks, devices and workers.
 
-use finecomb_core::{Context, CpuKernel, Result, Worker, ensure_memory, execute};
+use finecomb_core::{Context, CpuKernel, Result, Start, Worker, ensure_memory, execute_stored};
 use finecomb_gpu::{Placement, kernel_names, place};
 
 use super::{Hints, Neighbors, Search};
@@ -8,7 +8,7 @@ use crate::Options;
 use crate::cpu::CpuWorker;
 use crate::cuda::{CUDA_KERNELS, CudaWorker};
 use crate::matrix::Region;
-use crate::nearest::Entry;
+use crate::nearest::{Entry, Nearest};
 use crate::ties::Join;
 use crate::windows::{Kind, PADDING, Windows};
 
@@ -39,7 +39,7 @@ pub(crate) fn find_neighbors(
     let bytes = host_bytes(points, rows, options, placements.len());
     ensure_memory(bytes, "the profile", "use a smaller k or a shorter series")?;
     let neighbors = search_on(&placements, series, against, options, left_out, context)?;
-    Ok((neighbors, kernel_names(&placements)))
+    Ok((neighbors, kernel_names(&placements, context)))
 }
 
 fn search_on(
@@ -77,27 +77,40 @@ fn search_on(
         },
     };
     let columns = second.as_ref().unwrap_or(&rows);
-    let mut search = context.install(|| Search::new(&rows, columns, join, options.k, level));
-    if let Some(coarse_options) = Hints::coarse_options(options, against.is_none()) {
-        let (series, against) = (Hints::coarse_series(series), against.map(Hints::coarse_series));
-        let coarse = search_on(
-            &placements[..1],
-            &series,
-            against.as_deref(),
-            &coarse_options,
-            None,
-            &context.silent(),
-        );
-        search.hints = Hints::new(coarse?);
-    }
+    let search = context.install(|| Search::new(&rows, columns, join, options.k, level));
 
-    let workers = placements.iter().map(|placement| -> Result<Box<dyn Worker<Search>>> {
-        Ok(match placement {
-            Placement::Cpu(kernel) => Box::new(CpuWorker::new(&search, *kernel, context)),
-            Placement::Cuda(gpu, _) => Box::new(CudaWorker::new(&search, gpu, context)?),
-        })
-    });
-    execute(&search, workers.collect::<Result<_>>()?, context)
+    let workers = |start: Start<Vec<Entry>>| {
+        let worthwhile = start.found.is_none() && start.share >= Hints::LEAST_SHARE;
+        let mut hints = Hints::default();
+        if let Some(coarse) =
+            Hints::coarse_options(options, against.is_none()).filter(|_| worthwhile)
+        {
+            let (series, against) =
+                (Hints::coarse_series(series), against.map(Hints::coarse_series));
+            hints = Hints::new(search_on(
+                &placements[..1],
+                &series,
+                against.as_deref(),
+                &coarse,
+                None,
+                &context.silent(),
+            )?);
+        }
+        let earlier = start.found.map_or(&[][..], Vec::as_slice);
+        let workers = placements.iter().map(|placement| -> Result<Box<dyn Worker<Search>>> {
+            let nearest = context.install(|| Nearest::new(&search, &hints, earlier));
+            Ok(match placement {
+                Placement::Cpu(kernel) => {
+                    Box::new(CpuWorker::new(&search, nearest, *kernel, context))
+                }
+                Placement::Cuda(gpu, _) => {
+                    Box::new(CudaWorker::new(&search, nearest, gpu, context)?)
+                }
+            })
+        });
+        workers.collect()
+    };
+    execute_stored(&search, &kernel_names(placements, context), workers, context)
 }
 
 /// Each worker holds its lists and, at the end, a copy of them; the result is as large as one more.

@@ -18,11 +18,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from finecomb import _native
 from finecomb._arrays import floats
+from finecomb._cluster import search
 from finecomb._run import count, optional_count, settings
 from finecomb.series._results import SIDE_COLUMNS, Discords, Motifs, Profile
 
 if TYPE_CHECKING:
     import pandas as pd
+    from distributed import Client
 
 __all__ = ["Discords", "Motifs", "Profile", "discords", "motifs", "profile"]
 
@@ -39,20 +41,25 @@ def profile(
     device: str = "auto",
     threads: int | None = None,
     kernel: str | None = None,
+    checkpoint: str | PathLike[str] | None = None,
+    client: Client | None = None,
 ) -> Profile:
     """Find the `k` nearest neighbours of every window of `m` points.
 
     They come from `against`, or without it from `x` itself, further than `exclusion` points away
     (by default `ceil(m / 4)`). `sides` adds the best earlier and the best later neighbour. With
     `normalize=False`, level and scale count too.
+
+    A long run resumes from the folder `checkpoint`, or is spread over the Dask cluster of `client`.
     """
-    fields = _native.series.profile(
+    arguments = (
         floats(x, "x", ndim=1),
         _second(against),
         _asked(m, exclusion, normalize, sides),
         count(k, "k"),
-        settings(device, threads, kernel),
     )
+    run = settings(device, threads, kernel, checkpoint)
+    fields = search(_native.series.profile, arguments, run, client)
     return Profile(**fields, _times=_times(x), _neighbor_times=_neighbor_times(x, against))
 
 

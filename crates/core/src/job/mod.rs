@@ -1,0 +1,69 @@
+//! A search as parts that any device can take, in any order.
+
+mod deal;
+mod piece;
+mod queue;
+mod stored;
+#[cfg(test)]
+mod tests;
+
+use std::ops::Range;
+
+pub use piece::{Decoder, Identity, Piece, Shard, Storage, Store};
+pub use stored::{Start, Storable, execute_stored};
+
+use crate::{Context, Progress, Result};
+
+/// A stretch of a job, in units of which the whole job has [`WHOLE`].
+pub type Share = Range<u64>;
+
+/// The units of a whole job.
+pub const WHOLE: u64 = 1 << 32;
+
+/// The stretch of `total` things that `share` stands for. Neighbouring shares give neighbouring
+/// stretches.
+pub fn scaled(share: &Share, total: u64) -> Range<u64> {
+    let edge = |units: u64| (u128::from(total) * u128::from(units) / u128::from(WHOLE)) as u64;
+    edge(share.start)..edge(share.end)
+}
+
+/// A search that splits into parts.
+pub trait Job: Sync {
+    /// A region of input indices.
+    type Part;
+    /// What some of the parts have found.
+    type Partial: Send;
+    /// The final result.
+    type Output;
+
+    /// The region that has this share of the job's cost, unless it is empty. It depends on the
+    /// sizes of the input alone, and shares that cover the job once give parts that do.
+    fn part(&self, share: &Share) -> Option<Self::Part>;
+
+    /// The units of progress that running `part` reports.
+    fn cost(&self, part: &Self::Part) -> u64;
+
+    /// Joins the results of different parts. The order of merging must not matter.
+    fn merge(&self, left: Self::Partial, right: Self::Partial) -> Self::Partial;
+
+    /// Turns the merged result of all parts into the answer.
+    fn finish(&self, whole: Self::Partial, context: &Context) -> Result<Self::Output>;
+}
+
+/// One device's way to run the parts of a job. What it learns in one part may speed up the next.
+pub trait Worker<J: Job>: Send {
+    /// Searches `part`, advancing `progress` by the part's cost in short steps.
+    fn run(&mut self, part: &J::Part, progress: &Progress) -> Result<()>;
+
+    /// Hands over the result of the parts run since the last call, which may be none.
+    fn partial(&mut self) -> Result<J::Partial>;
+}
+
+/// The workers of one job.
+pub type Workers<'a, J> = Vec<Box<dyn Worker<J> + 'a>>;
+
+/// Runs a whole job, feeding `workers` from one queue.
+pub fn execute<J: Job>(job: &J, workers: Workers<J>, context: &Context) -> Result<J::Output> {
+    let whole = deal::deal(job, workers, &(0..WHOLE), None, None, context)?;
+    job.finish(whole.found, context)
+}

@@ -1,0 +1,88 @@
+//! The work that is left, cut to suit each worker's speed.
+
+use std::time::Duration;
+
+use super::{Share, WHOLE};
+
+/// A worker's first share, which is brief even in a job of weeks.
+const FIRST_UNITS: u64 = WHOLE >> 24;
+
+/// A share is at most this many times the worker's last, since small ones measure its speed badly.
+const GROWTH: u64 = 16;
+
+/// Towards the end shares shrink, so that the workers finish together, but not below this time.
+const SHORTEST: f64 = 0.02;
+
+/// What is known of a worker's speed.
+#[derive(Clone, Copy)]
+struct Pace {
+    last_units: u64,
+    units_per_second: f64,
+    /// The time of its briefest part, which is mostly the cost of starting one.
+    overhead: Option<f64>,
+}
+
+pub(super) struct Queue {
+    /// The last is next.
+    left: Vec<Share>,
+    paces: Vec<Pace>,
+    /// The seconds that a share should take at most; `None` hands out all there is.
+    longest: Option<f64>,
+}
+
+impl Queue {
+    /// The stretches of `wanted` that the rising `done` leave, for `workers` workers.
+    pub fn new(wanted: &Share, done: &[Share], workers: usize, longest: Option<Duration>) -> Self {
+        let starts = [wanted.start].into_iter().chain(done.iter().map(|share| share.end));
+        let ends = done.iter().map(|share| share.start).chain([wanted.end]);
+        let mut left: Vec<_> =
+            starts.zip(ends).map(|(start, end)| start..end).filter(|gap| !gap.is_empty()).collect();
+        left.reverse();
+        let unknown = Pace {
+            last_units: FIRST_UNITS / GROWTH,
+            units_per_second: f64::INFINITY,
+            overhead: None,
+        };
+        let longest =
+            longest.map(|time| time.as_secs_f64()).or((workers > 1).then_some(f64::INFINITY));
+        Self { left, paces: vec![unknown; workers], longest }
+    }
+
+    pub fn left(&self) -> &[Share] {
+        &self.left
+    }
+
+    /// The next share for this worker.
+    pub fn take(&mut self, worker: usize) -> Option<Share> {
+        let units = self.longest.map_or(WHOLE, |longest| self.units_for(worker, longest));
+        let next = self.left.pop()?;
+        let end = next.end.min(next.start + units);
+        self.left.extend((end < next.end).then_some(end..next.end));
+        self.paces[worker].last_units = units;
+        Some(next.start..end)
+    }
+
+    /// Notes how long a worker took over a share that was not empty.
+    pub fn record(&mut self, worker: usize, share: &Share, time: Duration) {
+        let (pace, seconds) = (&mut self.paces[worker], time.as_secs_f64());
+        pace.units_per_second = (share.end - share.start) as f64 / seconds;
+        pace.overhead = Some(pace.overhead.map_or(seconds, |least| least.min(seconds)));
+    }
+
+    fn units_for(&self, worker: usize, longest: f64) -> u64 {
+        let pace = self.paces[worker];
+        let most = (pace.last_units * GROWTH).min(WHOLE);
+        let Some(overhead) = pace.overhead else { return most };
+        let measured = self.paces.iter().filter(|pace| pace.overhead.is_some());
+        let time_left =
+            units_in(&self.left) as f64 / measured.map(|pace| pace.units_per_second).sum::<f64>();
+        let fair =
+            if self.paces.len() > 1 { (time_left / 2.0).max(SHORTEST) } else { f64::INFINITY };
+        let seconds = longest.min(fair).max(4.0 * overhead);
+        ((pace.units_per_second * seconds) as u64).clamp(1, most)
+    }
+}
+
+pub(super) fn units_in(shares: &[Share]) -> u64 {
+    shares.iter().map(|share| share.end - share.start).sum()
+}

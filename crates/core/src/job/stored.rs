@@ -1,0 +1,185 @@
+//! Checkpoints, shards and their merging, for any job whose partial results can be stored.
+
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::deal::{Gathered, deal};
+use super::queue::units_in;
+use super::{Decoder, Identity, Job, Piece, Shard, Share, Store, WHOLE, Workers};
+use crate::{Context, Error, Result};
+
+/// A job whose partial results outlive the process.
+///
+/// Stored pieces depend on these functions and on [`Job::part`], so a change to what they mean
+/// needs a new version of the file format.
+pub trait Storable: Job {
+    /// The kind of search, such as `series profile`.
+    fn kind(&self) -> &'static str;
+
+    /// Adds everything that partial results depend on.
+    fn identify(&self, identity: &mut Identity);
+
+    /// Appends `partial` to `payload`.
+    fn encode(&self, partial: &Self::Partial, payload: &mut Vec<u8>);
+
+    /// Reads what `encode` wrote for the shares `done`, unless it does not fit this job.
+    fn decode(&self, payload: &mut Decoder, done: &[Share]) -> Option<Self::Partial>;
+}
+
+/// What the workers of a run start from.
+pub struct Start<'a, P> {
+    /// The part of the whole job that this run covers, from 0 to 1.
+    pub share: f64,
+    /// What a checkpoint holds. It may tighten their limits.
+    pub found: Option<&'a P>,
+}
+
+/// Like [`execute`](super::execute), for the one job of a search that its run's
+/// [`Storage`](super::Storage) applies to. `workers` run `kernels`, and a merge needs none.
+pub fn execute_stored<'a, J: Storable>(
+    job: &J,
+    kernels: &str,
+    workers: impl FnOnce(Start<J::Partial>) -> Result<Workers<'a, J>>,
+    context: &Context,
+) -> Result<J::Output> {
+    let storage = context.storage();
+    let pieces = Pieces { job, context, fingerprint: OnceCell::new() };
+    if !storage.merge.is_empty() {
+        return job.finish(pieces.merge(&storage.merge)?, context);
+    }
+    let shard = storage.shard.as_ref().map_or(Shard::WHOLE, |(shard, _)| *shard);
+    let earlier = storage
+        .checkpoint
+        .as_ref()
+        .map(|(store, _)| pieces.resume(&**store, shard))
+        .transpose()?
+        .flatten();
+    let found = earlier.as_ref().map(|earlier| &earlier.found);
+    let workers = workers(Start { share: context.share(), found })?;
+    let save =
+        |store: &Arc<dyn Store>, all: &Gathered<_>| store.save(&pieces.pack(all, shard, kernels));
+    let saving = storage
+        .checkpoint
+        .as_ref()
+        .map(|(store, interval)| (*interval, |all: &_| save(store, all)));
+    let saving = saving.as_ref().map(|(interval, save)| (*interval, save as &dyn Fn(&_) -> _));
+    let all = deal(job, workers, &shard.share(), earlier, saving, context)?;
+    match &storage.shard {
+        Some((_, store)) => save(store, &all).and(Err(Error::Cancelled)),
+        None => job.finish(all.found, context),
+    }
+}
+
+/// Turns one job's partial results into pieces and back.
+struct Pieces<'a, J> {
+    job: &'a J,
+    context: &'a Context,
+    fingerprint: OnceCell<String>,
+}
+
+impl<J: Storable> Pieces<'_, J> {
+    fn fingerprint(&self) -> &str {
+        self.fingerprint.get_or_init(|| {
+            let mut identity = Identity::default();
+            self.job.identify(&mut identity);
+            identity.finish()
+        })
+    }
+
+    fn pack(&self, all: &Gathered<J::Partial>, shard: Shard, kernels: &str) -> Piece {
+        let mut payload = Vec::new();
+        self.job.encode(&all.found, &mut payload);
+        Piece {
+            search: self.job.kind().into(),
+            fingerprint: self.fingerprint().into(),
+            shard,
+            done: all.done.clone(),
+            kernels: self.context.kernels_that_ran(kernels),
+            payload,
+        }
+    }
+
+    /// `remedy` is for a piece of another search.
+    fn unpack(
+        &self,
+        piece: Piece,
+        store: &dyn Store,
+        remedy: &str,
+    ) -> Result<Gathered<J::Partial>> {
+        let refusal = |cause: &str| Error::Data(format!("{} {cause}; {remedy}", store.name()));
+        if piece.search != self.job.kind() {
+            return Err(refusal(&format!(
+                "belongs to another kind of search, not to {}",
+                self.job.kind()
+            )));
+        }
+        if piece.fingerprint != self.fingerprint() {
+            return Err(refusal("was made from other input or with other options"));
+        }
+        let share = piece.shard.share();
+        let edges = piece.done.iter().flat_map(|done| [done.start, done.end]);
+        let in_order = [share.start].into_iter().chain(edges).chain([share.end]).is_sorted();
+        let mut payload = Decoder(&piece.payload);
+        let found = in_order.then(|| self.job.decode(&mut payload, &piece.done)).flatten();
+        let found = found.filter(|_| payload.0.is_empty()).ok_or_else(|| refusal("is damaged"))?;
+        self.context.credit(&piece.kernels);
+        Ok(Gathered { found, done: piece.done })
+    }
+
+    fn resume(&self, store: &dyn Store, shard: Shard) -> Result<Option<Gathered<J::Partial>>> {
+        let Some(piece) = store.load()? else { return Ok(None) };
+        let remedy = "remove it to start afresh, or choose another folder";
+        if piece.shard != shard {
+            return Err(Error::Data(format!(
+                "{} holds shard {}, not {shard}; {remedy}",
+                store.name(),
+                piece.shard
+            )));
+        }
+        let earlier = self.unpack(piece, store, remedy)?;
+        let percent = 100.0 * (units_in(&earlier.done) * shard.count()) as f64 / WHOLE as f64;
+        self.context
+            .note(&format!("resuming from {}, which has {percent:.1}% of the work", store.name()));
+        Ok(Some(earlier))
+    }
+
+    fn merge(&self, stores: &[Arc<dyn Store>]) -> Result<J::Partial> {
+        let progress = self.context.progress(stores.len() as u64);
+        let (mut all, mut seen, mut first) = (None, BTreeMap::new(), None);
+        for store in stores {
+            let name = store.name();
+            let piece = store.load()?.ok_or_else(|| Error::Data(format!("{name} is missing")))?;
+            let shard = piece.shard;
+            let part = self.unpack(
+                piece,
+                &**store,
+                "merge only the parts of one search, with its input unchanged",
+            )?;
+            let (count, first_name) = first.get_or_insert((shard.count(), name.clone()));
+            let problem = if shard.count() != *count {
+                format!("{name} is shard {shard}, but {first_name} is one of {count}")
+            } else if part.done != [shard.share()] {
+                format!("{name} is the checkpoint of an unfinished shard, {shard}; resume it first")
+            } else if let Some(other) = seen.insert(shard.index(), name.clone()) {
+                format!("{other} and {name} are both shard {shard}; give each shard once")
+            } else {
+                all = Some(part.joined(all, self.job, self.context));
+                progress.advance(1)?;
+                continue;
+            };
+            return Err(Error::Data(problem));
+        }
+        let count = first.map_or(1, |(count, _)| count);
+        all.filter(|_| seen.len() as u64 == count).map(|all| all.found).ok_or_else(|| {
+            let missing = (0..count).filter(|index| !seen.contains_key(index));
+            let named: Vec<_> = missing.take(20).map(|index| format!("{index}/{count}")).collect();
+            let absent = count - seen.len() as u64;
+            let more = if absent > named.len() as u64 { " and more" } else { "" };
+            Error::Data(format!(
+                "{absent} of the {count} shards are missing: {}{more}",
+                named.join(", ")
+            ))
+        })
+    }
+}

@@ -1,0 +1,215 @@
+use std::ops::Range;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use super::queue::Queue;
+use super::*;
+use crate::{Cancel, Error, Run};
+
+/// Adds the numbers below its own. Unlike a search for the best, it shows a part that ran twice.
+struct SumBelow(u64);
+
+impl Job for SumBelow {
+    type Part = Range<u64>;
+    type Partial = u64;
+    type Output = u64;
+
+    fn part(&self, share: &Share) -> Option<Range<u64>> {
+        Some(scaled(share, self.0)).filter(|part| !part.is_empty())
+    }
+    fn cost(&self, part: &Range<u64>) -> u64 {
+        part.end - part.start
+    }
+    fn merge(&self, left: u64, right: u64) -> u64 {
+        left + right
+    }
+    fn finish(&self, whole: u64, _: &Context) -> Result<u64> {
+        Ok(whole)
+    }
+}
+
+impl Storable for SumBelow {
+    fn kind(&self) -> &'static str {
+        "sum"
+    }
+    fn identify(&self, identity: &mut Identity) {
+        identity.add([self.0.to_le_bytes()]);
+    }
+    fn encode(&self, sum: &u64, payload: &mut Vec<u8>) {
+        payload.extend(sum.to_le_bytes());
+    }
+    fn decode(&self, payload: &mut Decoder, _: &[Share]) -> Option<u64> {
+        payload.u64()
+    }
+}
+
+/// Without a sum it stands for a broken device.
+struct Adder(Option<u64>);
+
+impl Worker<SumBelow> for Adder {
+    fn run(&mut self, part: &Range<u64>, progress: &Progress) -> Result<()> {
+        self.0 = Some(self.partial()? + part.clone().sum::<u64>());
+        progress.advance(part.end - part.start)
+    }
+    fn partial(&mut self) -> Result<u64> {
+        self.0.as_mut().map(std::mem::take).ok_or_else(|| Error::Device("broken".into()))
+    }
+}
+
+/// Keeps every piece that it is given, and is full after `room` of them.
+struct Shelf {
+    pieces: Mutex<Vec<Piece>>,
+    room: usize,
+}
+
+fn shelf(pieces: impl IntoIterator<Item = Piece>, room: usize) -> Arc<Shelf> {
+    Arc::new(Shelf { pieces: Mutex::new(pieces.into_iter().collect()), room })
+}
+
+impl Store for Shelf {
+    fn name(&self) -> String {
+        "shelf".into()
+    }
+    fn load(&self) -> Result<Option<Piece>> {
+        Ok(self.pieces.lock().unwrap().last().cloned())
+    }
+    fn save(&self, piece: &Piece) -> Result<()> {
+        let mut pieces = self.pieces.lock().unwrap();
+        (pieces.len() < self.room)
+            .then(|| pieces.push(piece.clone()))
+            .ok_or(Error::Limit("full".into()))
+    }
+}
+
+const SUM: u64 = 499_500;
+
+fn sum_below(end: u64, starts: &[Option<u64>], mut run: Run, storage: Storage) -> Result<u64> {
+    *Storage::of(&mut run) = storage;
+    let workers =
+        |_: Start<u64>| Ok(starts.iter().map(|&start| Box::new(Adder(start)) as _).collect());
+    execute_stored(&SumBelow(end), "adder", workers, &Context::new(&run)?)
+}
+
+fn sum(workers: usize, storage: Storage) -> Result<u64> {
+    sum_below(1000, &vec![Some(0); workers], Run::new(), storage)
+}
+
+fn shard(end: u64, index: u64, count: u64) -> Piece {
+    let store = shelf([], 1);
+    let storage = Storage {
+        shard: Some((Shard::new(index, count).unwrap(), store.clone())),
+        ..Storage::default()
+    };
+    assert!(matches!(sum_below(end, &[Some(0); 2], Run::new(), storage), Err(Error::Cancelled)));
+    store.load().unwrap().unwrap()
+}
+
+fn merge(pieces: impl IntoIterator<Item = Piece>) -> Result<u64> {
+    sum(
+        0,
+        Storage {
+            merge: pieces.into_iter().map(|piece| shelf([piece], 0) as _).collect(),
+            ..Storage::default()
+        },
+    )
+}
+
+fn checkpoint(store: &Arc<Shelf>) -> Storage {
+    Storage { checkpoint: Some((store.clone(), Duration::ZERO)), ..Storage::default() }
+}
+
+#[test]
+fn every_part_runs_once() {
+    for workers in [1, 2, 7] {
+        assert_eq!(sum(workers, Storage::default()).unwrap(), SUM);
+    }
+}
+
+#[test]
+fn a_failure_is_reported_rather_than_the_stop_it_causes() {
+    let outcome = sum_below(1000, &[Some(0), None, Some(0)], Run::new(), Storage::default());
+    assert!(matches!(outcome, Err(Error::Device(_))));
+}
+
+#[test]
+fn a_cancelled_run_stops() {
+    let cancel = Cancel::new();
+    cancel.cancel();
+    let outcome = sum_below(1000, &[Some(0)], Run::new().cancel_with(cancel), Storage::default());
+    assert!(matches!(outcome, Err(Error::Cancelled)));
+}
+
+#[test]
+fn a_run_resumes_from_each_of_its_checkpoints() {
+    for workers in [1, 3] {
+        let store = shelf([], usize::MAX);
+        assert_eq!(sum(workers, checkpoint(&store)).unwrap(), SUM);
+        let pieces = store.pieces.lock().unwrap();
+        assert_eq!(pieces.last().unwrap().done, [Shard::WHOLE.share()]);
+        for piece in pieces.iter() {
+            assert_eq!(sum(2, checkpoint(&shelf([piece.clone()], usize::MAX))).unwrap(), SUM);
+        }
+    }
+}
+
+#[test]
+fn a_failed_save_ends_the_run_and_a_foreign_checkpoint_is_refused() {
+    assert!(matches!(sum(2, checkpoint(&shelf([], 0))), Err(Error::Limit(_))));
+    for (foreign, cause) in
+        [(shard(999, 0, 1), "other input"), (shard(1000, 1, 2), "holds shard 1/2")]
+    {
+        let message = sum(1, checkpoint(&shelf([foreign], 9))).unwrap_err().to_string();
+        assert!(message.contains(cause), "{message}");
+    }
+}
+
+#[test]
+fn shards_merge_in_any_order() {
+    assert_eq!(merge([shard(1000, 0, 1)]).unwrap(), SUM);
+    assert_eq!(merge([3, 6, 0, 5, 1, 4, 2].map(|index| shard(1000, index, 7))).unwrap(), SUM);
+}
+
+#[test]
+fn a_merge_takes_each_shard_of_one_search_once() {
+    let good = || shard(1000, 1, 2);
+    for (second, cause) in [
+        (None, "1 of the 2 shards are missing: 1/2"),
+        (Some(shard(1000, 0, 2)), "both shard 0/2"),
+        (Some(shard(1000, 1, 3)), "is shard 1/3"),
+        (Some(shard(999, 1, 2)), "other input"),
+        (Some(Piece { search: "product".into(), ..good() }), "another kind"),
+        (Some(Piece { done: Vec::new(), ..good() }), "unfinished"),
+        (Some(Piece { done: vec![Shard::WHOLE.share()], ..good() }), "damaged"),
+        (Some(Piece { payload: vec![0; 9], ..good() }), "damaged"),
+    ] {
+        let message = merge([shard(1000, 0, 2)].into_iter().chain(second)).unwrap_err().to_string();
+        assert!(message.contains(cause), "{message}");
+    }
+}
+
+#[test]
+fn shards_are_numbered_from_0() {
+    assert_eq!("7/8".parse::<Shard>().unwrap().to_string(), "7/8");
+    for text in ["8/8", "0/0", "-1/8", "3", "1/2/3", "0/1000001"] {
+        assert!(matches!(text.parse::<Shard>(), Err(Error::Usage(_))), "{text}");
+    }
+}
+
+/// On a made-up clock: a GPU beside a CPU that is 20 times slower, each with a cost for starting a part.
+#[test]
+fn unequal_workers_finish_together_in_parts_of_the_time_asked_for() {
+    let (seconds_alone, overhead) = ([1000.0, 20_000.0], [0.05, 0.3]);
+    let mut queue = Queue::new(&(0..WHOLE), &[], 2, Some(Duration::from_secs(10)));
+    let mut clocks = [0.0; 2];
+    loop {
+        let worker = usize::from(clocks[1] < clocks[0]);
+        let Some(share) = queue.take(worker) else { break };
+        let seconds = overhead[worker]
+            + seconds_alone[worker] * (share.end - share.start) as f64 / WHOLE as f64;
+        assert!(seconds < 10.1);
+        queue.record(worker, &share, Duration::from_secs_f64(seconds));
+        clocks[worker] += seconds;
+    }
+    let ideal = 1.0 / (1.0 / seconds_alone[0] + 1.0 / seconds_alone[1]);
+    assert!(clocks[0].max(clocks[1]) < 1.02 * ideal, "{clocks:?}");
+}

@@ -13,6 +13,8 @@ pub enum Command {
     Dice(crate::records::Dice),
     /// SDCP.cu: one line with the SDCP of each two-row CSV file
     Sdcp(crate::dose::Compat),
+    /// The matrix profile with the arguments and files of MatrixProfileHost
+    MpHost(crate::series::MpHost),
 }
 
 impl Command {
@@ -21,6 +23,7 @@ impl Command {
             Self::Stomp(command) => command.run(console),
             Self::Dice(command) => command.run(console),
             Self::Sdcp(command) => command.run(console),
+            Self::MpHost(command) => command.run(console),
         }
     }
 }

@@ -7,6 +7,8 @@ use std::time::Duration;
 use finecomb_core::{Cancel, Observer, Run, Storage};
 use indicatif::{HumanDuration, ProgressBar, ProgressState, ProgressStyle};
 
+use crate::timings::Timings;
+
 /// After Ctrl-C, a run has this long to stop by itself; one that waits for input never would.
 const GRACE: Duration = Duration::from_millis(500);
 
@@ -17,11 +19,18 @@ pub struct Console {
     bar: Arc<Mutex<Option<ProgressBar>>>,
     cancel: Cancel,
     storage: Storage,
+    timings: Arc<Mutex<Timings>>,
 }
 
 impl Console {
     pub(crate) fn new(quiet: bool) -> Self {
-        Self { quiet, bar: Arc::default(), cancel: Cancel::new(), storage: Storage::default() }
+        Self {
+            quiet,
+            bar: Arc::default(),
+            cancel: Cancel::new(),
+            storage: Storage::default(),
+            timings: Arc::new(Mutex::new(Timings::new())),
+        }
     }
 
     /// This console, with `storage` in each of its runs.
@@ -34,6 +43,28 @@ impl Console {
         let mut run = Run::new().observer(Arc::new(self.clone())).cancel_with(self.cancel.clone());
         *Storage::of(&mut run) = self.storage.clone();
         run
+    }
+
+    /// Asks for the time of each stage at the end.
+    pub(crate) fn time_stages(&self) {
+        self.timings().wanted = true;
+    }
+
+    pub(crate) fn report_timings(&self) {
+        let mut timings = self.timings();
+        if timings.wanted {
+            timings.lines().iter().for_each(|line| self.say("time", line));
+        }
+    }
+
+    /// Names the kernel of a finished search, whose result is written next.
+    pub fn writing(&self, kernel: &str) {
+        self.note(&format!("kernel {kernel}"));
+        self.stage("write");
+    }
+
+    fn timings(&self) -> MutexGuard<'_, Timings> {
+        self.timings.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(crate) fn stop_at_ctrl_c(&self) {
@@ -87,6 +118,10 @@ impl Observer for Console {
             // Reports from different threads may arrive out of order.
             bar.set_position(done.max(bar.position()));
         }
+    }
+
+    fn stage(&self, name: &str) {
+        self.timings().start(name);
     }
 
     fn note(&self, message: &str) {

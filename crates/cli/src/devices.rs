@@ -3,8 +3,8 @@
 use std::num::NonZero;
 
 use finecomb_core::{CpuKernel, Result, readable_bytes};
-use finecomb_gpu::CudaKernel;
 use finecomb_gpu::cuda::{self, GpuInfo, Nvrtc};
+use finecomb_gpu::{CudaKernel, opencl};
 
 use crate::destination::print;
 
@@ -29,6 +29,16 @@ pub fn run() -> Result<()> {
     }
     if let Ok(nvrtc) = Nvrtc::get() {
         lines.push(format!("         compiler: NVRTC {}", nvrtc.version()));
+    }
+    match opencl::discover() {
+        Ok(all) if all.is_empty() => lines.push("opencl   no device was found".into()),
+        Ok(all) => lines.extend(all.iter().map(|info| {
+            let lack =
+                if info.has_doubles { "" } else { " (no double precision, so not for series)" };
+            let (ordinal, name, memory) = (info.ordinal, &info.name, readable_bytes(info.memory));
+            format!("opencl:{ordinal} {name}, {memory}\n         kernels: {}{lack}", opencl::KERNEL)
+        })),
+        Err(error) => lines.push(format!("opencl   unusable: {error}")),
     }
     print(|writer| writeln!(writer, "{}", lines.join("\n")))
 }

@@ -13,7 +13,7 @@ use crate::destination::Destination;
 #[expect(missing_docs)]
 #[derive(Args)]
 pub struct RunFlags {
-    /// auto, cpu, cuda or cuda:0,1, joined by + for several [default: auto]
+    /// auto, cpu, cuda[:0,1] or opencl[:0,1], joined by + for several [default: auto]
     #[arg(long, help_heading = "Devices")]
     device: Option<String>,
     /// CPU threads [default: all cores]
@@ -22,6 +22,9 @@ pub struct RunFlags {
     /// Force a kernel that `finecomb devices` lists
     #[arg(long, value_name = "NAME", help_heading = "Devices")]
     kernel: Option<String>,
+    /// Print the time of each stage
+    #[arg(long, help_heading = "Devices")]
+    timings: bool,
 }
 
 impl RunFlags {
@@ -31,6 +34,9 @@ impl RunFlags {
         let run = self.kernel.iter().fold(run, Run::kernel);
         let run = self.threads.into_iter().fold(run, Run::threads);
         Context::new(&run)?;
+        if self.timings {
+            console.time_stages();
+        }
         Ok(run)
     }
 }

@@ -11,6 +11,7 @@ mod records;
 mod scale;
 mod series;
 pub mod summary;
+mod timings;
 
 use std::ffi::OsString;
 use std::io::ErrorKind;
@@ -95,6 +96,7 @@ pub fn run<T: Into<OsString>>(args: impl IntoIterator<Item = T>) -> u8 {
     console.stop_at_ctrl_c();
     let outcome = scale::run(arguments.command, &words, &console);
     console.clear_progress();
+    console.report_timings();
     match outcome {
         _ if console.was_interrupted() => INTERRUPTED,
         Ok(()) => 0,

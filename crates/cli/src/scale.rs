@@ -107,7 +107,8 @@ impl Merge {
 
         let path = self.output.take_path();
         *output = OutputFlags::to(
-            path.map(|path| if path == Path::new("-") { Ok(path) } else { absolute(&path) }).transpose()?,
+            path.map(|path| if path == Path::new("-") { Ok(path) } else { absolute(&path) })
+                .transpose()?,
         );
         *run = self.run;
         let parts = self.parts.iter().map(|path| Ok(Part::existing(absolute(path)?) as _));

@@ -115,6 +115,13 @@ impl Context {
         }
     }
 
+    /// Tells the observer which stage the run has reached.
+    pub fn stage(&self, name: &str) {
+        if let Some(observer) = &self.run.observer {
+            observer.stage(name);
+        }
+    }
+
     /// Warns the user.
     pub fn warn(&self, message: &str) {
         if let Some(observer) = &self.run.observer {

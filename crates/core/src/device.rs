@@ -13,6 +13,10 @@ pub enum Device {
     EveryCuda,
     /// The CUDA GPU with this number.
     Cuda(usize),
+    /// Every OpenCL device but CPUs, or those if there is no other.
+    EveryOpenCl,
+    /// The OpenCL device with this number.
+    OpenCl(usize),
 }
 
 /// The devices that the user asked for.
@@ -31,7 +35,7 @@ impl FromStr for Devices {
     fn from_str(text: &str) -> Result<Self> {
         let invalid = || {
             Error::Usage(format!(
-                "unknown device '{text}': use auto, cpu, cuda or cuda:0,1, joined by + for several"
+                "unknown device '{text}': use auto, cpu, cuda[:0,1] or opencl[:0,1], joined by + for several"
             ))
         };
         let list = text.trim().to_ascii_lowercase();
@@ -43,9 +47,11 @@ impl FromStr for Devices {
             match term.split_once(':') {
                 None if term == "cpu" => devices.push(Device::Cpu),
                 None if term == "cuda" => devices.push(Device::EveryCuda),
-                Some(("cuda", numbers)) => {
+                None if term == "opencl" => devices.push(Device::EveryOpenCl),
+                Some((kind @ ("cuda" | "opencl"), numbers)) => {
+                    let numbered = if kind == "cuda" { Device::Cuda } else { Device::OpenCl };
                     for number in numbers.split(',') {
-                        devices.push(Device::Cuda(number.trim().parse().map_err(|_| invalid())?));
+                        devices.push(numbered(number.trim().parse().map_err(|_| invalid())?));
                     }
                 }
                 _ => return Err(invalid()),
@@ -64,8 +70,8 @@ mod tests {
         assert_eq!("Auto".parse::<Devices>().unwrap(), Devices::Auto);
         assert_eq!("cuda".parse::<Devices>().unwrap(), Devices::Named(vec![EveryCuda]));
         assert_eq!(
-            "CUDA:1, 1 + cpu".parse::<Devices>().unwrap(),
-            Devices::Named(vec![Cuda(1), Cuda(1), Cpu])
+            "CUDA:1, 1 + cpu+opencl:2+OpenCL".parse::<Devices>().unwrap(),
+            Devices::Named(vec![Cuda(1), Cuda(1), Cpu, OpenCl(2), EveryOpenCl])
         );
     }
 

@@ -10,6 +10,8 @@ use crate::Storage;
 pub trait Observer: Send + Sync {
     /// `done` of `total` units of the current stage are finished. A new stage starts at 0.
     fn progress(&self, _done: u64, _total: u64) {}
+    /// The run has gone on to the stage of this name, such as `search`. Names may change.
+    fn stage(&self, _name: &str) {}
     /// Something was assumed or chosen.
     fn note(&self, _message: &str) {}
     /// Something may make the result differ from what the user wants.
@@ -56,7 +58,7 @@ impl Run {
         Self::default()
     }
 
-    /// Sets the devices: `auto`, `cpu`, `cuda` or `cuda:0,1`, joined by `+` for several.
+    /// Sets the devices: `auto`, `cpu`, `cuda[:0,1]` or `opencl[:0,1]`, joined by `+` for several.
     #[must_use]
     pub fn device(mut self, device: impl Into<String>) -> Self {
         self.device = Some(device.into());

@@ -22,12 +22,8 @@ pub(crate) fn get_or_build(
     build: impl FnOnce() -> Result<Vec<u8>>,
 ) -> Result<Vec<u8>> {
     let Some(folder) = folder else { return build() };
-    let name: String = Sha256::digest(key).iter().map(|byte| format!("{byte:02x}")).collect();
-    let path = folder.join(name).with_extension("kernel");
-    if let Ok(entry) = std::fs::read(&path)
-        && let Some((checksum, binary)) = entry.split_at_checked(Sha256::output_size())
-        && *checksum == Sha256::digest(binary)[..]
-    {
+    let path = folder.join(digest(key)).with_extension("kernel");
+    if let Some(binary) = std::fs::read(&path).ok().as_deref().and_then(unsealed) {
         return Ok(binary.to_vec());
     }
     let binary = build()?;
@@ -36,11 +32,26 @@ pub(crate) fn get_or_build(
     Ok(binary)
 }
 
+/// The SHA-256 of `text`, in hexadecimal.
+pub(crate) fn digest(text: &str) -> String {
+    Sha256::digest(text).iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// `content` after its SHA-256.
+pub(crate) fn sealed(content: &[u8]) -> Vec<u8> {
+    [&Sha256::digest(content), content].concat()
+}
+
+/// The content of what [`sealed`] made, unless it is damaged.
+pub(crate) fn unsealed(bytes: &[u8]) -> Option<&[u8]> {
+    let (checksum, content) = bytes.split_at_checked(Sha256::output_size())?;
+    (*checksum == Sha256::digest(content)[..]).then_some(content)
+}
+
 fn store(folder: &Path, path: &Path, binary: &[u8]) -> std::io::Result<()> {
     std::fs::create_dir_all(folder)?;
     let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(&Sha256::digest(binary))?;
-    file.write_all(binary)?;
+    file.write_all(&sealed(binary))?;
     file.persist(path)?;
     Ok(())
 }

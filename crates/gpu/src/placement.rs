@@ -5,10 +5,14 @@ use std::ops::RangeInclusive;
 use finecomb_core::{Context, CpuKernel, Device, Devices, Error, Result};
 
 use crate::cuda::{self, Capability, Gpu, GpuInfo};
+use crate::opencl::{self, Accelerator, AcceleratorInfo};
 
 /// The seconds that a job on a GPU takes at least: with a new context, and with one already open.
 const COLD_START: f64 = 0.7;
 const WARM_START: f64 = 0.02;
+
+/// A job of more seconds than this on the CPU is worth a look for OpenCL devices.
+const LONG_JOB: f64 = 60.0;
 
 /// One of a field's CUDA kernels.
 #[derive(Clone, Debug)]
@@ -33,6 +37,8 @@ pub enum Placement {
     Cpu(CpuKernel),
     /// A GPU, with the name of one of the field's [`CudaKernel`]s.
     Cuda(Gpu, &'static str),
+    /// An OpenCL device.
+    OpenCl(Accelerator),
 }
 
 /// What a result reports as its kernel: the distinct names, joined by `+`.
@@ -40,6 +46,7 @@ pub fn kernel_names(placements: &[Placement], context: &Context) -> String {
     let name = |placement: &Placement| match placement {
         Placement::Cpu(kernel) => kernel.name(),
         Placement::Cuda(_, name) => *name,
+        Placement::OpenCl(_) => opencl::KERNEL,
     };
     context.kernels_that_ran(&placements.iter().map(name).collect::<Vec<_>>().join("+"))
 }
@@ -51,56 +58,51 @@ pub fn place(
     kernels: &[CudaKernel],
     core_seconds: f64,
 ) -> Result<Vec<Placement>> {
+    context.stage("open devices");
     let choice = Choice::new(context.kernel(), kernels)?;
-    let devices = match (context.devices(), choice.forced) {
-        (Devices::Named(devices), _) => devices,
-        (Devices::Auto, Some(Forced::Cpu(_))) => &[Device::Cpu][..],
-        (Devices::Auto, Some(Forced::Cuda(_))) => &[Device::EveryCuda],
-        (Devices::Auto, None) => return Ok(choice.fastest(context, core_seconds * context.share())),
+    let placements = match (context.devices(), choice.forced) {
+        (Devices::Named(devices), _) => choice.on_named(devices)?,
+        (Devices::Auto, Some(Forced::Cpu(_))) => vec![choice.on_cpu()],
+        (Devices::Auto, Some(Forced::Cuda(_))) => choice.on_each(&Device::EveryCuda)?,
+        (Devices::Auto, Some(Forced::OpenCl)) => choice.on_each(&Device::EveryOpenCl)?,
+        (Devices::Auto, None) => choice.fastest(context, core_seconds * context.share()),
     };
-    let on_cpu = devices.contains(&Device::Cpu);
-    let on_gpu = devices.iter().any(|device| *device != Device::Cpu);
-    match choice.forced {
-        Some(Forced::Cpu(kernel)) if !on_cpu => return Err(mismatch(kernel.name(), "cpu")),
-        Some(Forced::Cuda(name)) if !on_gpu => return Err(mismatch(name, "cuda")),
-        _ => {}
-    }
-    let gpus = if on_gpu { cuda::discover()? } else { Vec::new() };
-    let mut placements = Vec::new();
-    for device in devices {
-        match *device {
-            Device::Cpu => placements.push(choice.on_cpu()),
-            _ if gpus.is_empty() => {
-                return Err(Error::Device(
-                    "no CUDA GPU was found; check the NVIDIA driver, or use the device cpu".into(),
-                ));
-            }
-            Device::EveryCuda => {
-                for gpu in &gpus {
-                    placements.push(choice.on_gpu(gpu)?);
-                }
-            }
-            Device::Cuda(ordinal) => {
-                placements.push(choice.on_gpu(gpus.get(ordinal).ok_or_else(|| {
-                    let last = gpus.len() - 1;
-                    Error::Device(format!(
-                        "there is no cuda:{ordinal}; the last GPU is cuda:{last}"
-                    ))
-                })?)?)
-            }
-        }
-    }
+    context.stage("prepare");
     Ok(placements)
 }
 
-fn mismatch(kernel: &str, device: &str) -> Error {
-    Error::Usage(format!("the kernel {kernel} needs the device {device}"))
+/// The one of `all` with this number, or without a number all of them.
+fn pick<T>(
+    mut all: Vec<T>,
+    ordinal: Option<usize>,
+    kind: &str,
+    none_found: &str,
+) -> Result<Vec<T>> {
+    match (all.len().checked_sub(1), ordinal) {
+        (None, _) => Err(Error::Device(format!("{none_found}, or use the device cpu"))),
+        (Some(last), Some(ordinal)) if ordinal > last => {
+            Err(Error::Device(format!("there is no {kind}:{ordinal}; the last is {kind}:{last}")))
+        }
+        (_, Some(ordinal)) => Ok(vec![all.swap_remove(ordinal)]),
+        (_, None) => Ok(all),
+    }
+}
+
+/// `auto` leaves OpenCL to the user, since a built-in GPU is often slower than its CPU.
+fn suggest_opencl(context: &Context) {
+    let devices = opencl::discover().unwrap_or_default();
+    if let Some(AcceleratorInfo { ordinal, name, .. }) = devices.iter().find(|info| !info.is_cpu) {
+        context.note(&format!(
+            "this runs on the CPU; the device opencl:{ordinal} ({name}) may be faster"
+        ));
+    }
 }
 
 #[derive(Clone, Copy)]
 enum Forced {
     Cpu(CpuKernel),
     Cuda(&'static str),
+    OpenCl,
 }
 
 /// The kernels to choose from.
@@ -118,6 +120,7 @@ impl<'a> Choice<'a> {
             CpuKernel::available().into_iter().map(|kernel| (kernel.name(), Forced::Cpu(kernel)));
         let known: Vec<_> = cpu
             .chain(kernels.iter().map(|kernel| (kernel.name, Forced::Cuda(kernel.name))))
+            .chain([(opencl::KERNEL, Forced::OpenCl)])
             .collect();
         if let Some(&(_, forced)) = known.iter().find(|(known, _)| *known == name) {
             return Ok(Self { kernels, forced: Some(forced) });
@@ -140,9 +143,54 @@ impl<'a> Choice<'a> {
             }
         }
         if placements.is_empty() {
+            if core_seconds / context.threads() as f64 > LONG_JOB {
+                suggest_opencl(context);
+            }
             placements.push(self.on_cpu());
         }
         placements
+    }
+
+    fn on_named(&self, devices: &[Device]) -> Result<Vec<Placement>> {
+        let kind_of = |device: &Device| match device {
+            Device::Cpu => "cpu",
+            Device::EveryCuda | Device::Cuda(_) => "cuda",
+            Device::EveryOpenCl | Device::OpenCl(_) => "opencl",
+        };
+        let needed = self.forced.map(|forced| match forced {
+            Forced::Cpu(kernel) => (kernel.name(), "cpu"),
+            Forced::Cuda(name) => (name, "cuda"),
+            Forced::OpenCl => (opencl::KERNEL, "opencl"),
+        });
+        if let Some((kernel, kind)) =
+            needed.filter(|(_, kind)| devices.iter().all(|device| kind_of(device) != *kind))
+        {
+            return Err(Error::Usage(format!("the kernel {kernel} needs the device {kind}")));
+        }
+        Ok(devices.iter().map(|device| self.on_each(device)).collect::<Result<Vec<_>>>()?.concat())
+    }
+
+    fn on_each(&self, device: &Device) -> Result<Vec<Placement>> {
+        let ordinal = match *device {
+            Device::Cuda(ordinal) | Device::OpenCl(ordinal) => Some(ordinal),
+            _ => None,
+        };
+        match device {
+            Device::Cpu => Ok(vec![self.on_cpu()]),
+            Device::EveryCuda | Device::Cuda(_) => {
+                let none_found = "no CUDA GPU was found; check the NVIDIA driver";
+                pick(cuda::discover()?, ordinal, "cuda", none_found)?
+                    .iter()
+                    .map(|gpu| self.on_gpu(gpu))
+                    .collect()
+            }
+            Device::EveryOpenCl | Device::OpenCl(_) => {
+                let none_found = "no OpenCL device was found; install its maker's driver";
+                let picked = pick(opencl::discover()?, ordinal, "opencl", none_found)?;
+                let alike = picked.iter().filter(|info| info.is_cpu == picked[0].is_cpu);
+                alike.map(|info| Accelerator::open(info).map(Placement::OpenCl)).collect()
+            }
+        }
     }
 
     fn on_cpu(&self) -> Placement {

@@ -6,8 +6,8 @@ use std::sync::Once;
 
 use finecomb_core::{CpuKernel, Run};
 
-use crate::CudaKernel;
 use crate::cuda::{self, Capability, Nvrtc, Source};
+use crate::{CudaKernel, opencl};
 
 /// Says that a check was skipped, past the test runner's capture.
 fn say_skipped(what: &str) {
@@ -37,6 +37,7 @@ pub fn public_data(field: &str) -> Option<PathBuf> {
 
 /// A run for each kernel that this machine has, one with a single thread, and one that feeds two
 /// devices from one queue. With a GPU, there are also the GPU twice and the GPU beside the CPU.
+/// Last comes the first OpenCL device.
 pub fn every_run(kernels: &[CudaKernel]) -> Vec<Run> {
     let cpu = CpuKernel::available().into_iter();
     let mut runs: Vec<_> = cpu.map(|kernel| Run::new().kernel(kernel.name()).threads(3)).collect();
@@ -51,8 +52,13 @@ pub fn every_run(kernels: &[CudaKernel]) -> Vec<Run> {
         runs.push(Run::new().device("cuda:0,0"));
         runs.push(Run::new().device("cuda:0+cpu").threads(2));
     }
+    let has_opencl = !opencl::discover().expect("the drivers work").is_empty();
+    runs.extend(has_opencl.then(|| Run::new().device("opencl:0").threads(2)));
     static SAID: Once = Once::new();
     SAID.call_once(|| {
+        if !has_opencl {
+            skip("the OpenCL kernels, since there is no OpenCL device (PoCL is one)");
+        }
         for kernel in missing {
             say_skipped(&format!("the kernel {}, since no GPU here runs it", kernel.name));
         }

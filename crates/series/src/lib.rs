@@ -7,9 +7,9 @@
 //! This crate is internal. Programs depend on `finecomb`, which re-exports the stable part.
 
 mod cpu;
-mod cuda;
 mod decide;
 mod discords;
+mod gpu;
 mod matrix;
 mod motifs;
 mod nearest;
@@ -25,8 +25,8 @@ mod tests;
 mod ties;
 mod windows;
 
-pub use cuda::CUDA_KERNELS;
 pub use discords::discords;
+pub use gpu::{CUDA_KERNELS, opencl_source};
 pub use motifs::{Motif, MotifOptions, motifs};
 pub use options::Options;
 pub use profile::{Fingerprint, Profile, Side, profile};

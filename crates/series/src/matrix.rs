@@ -114,6 +114,25 @@ impl Region {
         bands.into_iter().map(|(_, band)| band).collect()
     }
 
+    /// Of a grid of squares over this region, those that `diagonals` cross: each one's rows and
+    /// columns, and its cells on those diagonals.
+    pub fn rectangles(&self, side: i64, diagonals: &Range<i64>) -> Vec<([Range<i64>; 2], Self)> {
+        let cut = |range: &Range<i64>| {
+            let end = range.end;
+            range.clone().step_by(side as usize).map(move |start| start..end.min(start + side))
+        };
+        let squares = cut(&self.rows)
+            .flat_map(|rows| cut(&self.columns).map(move |columns| [rows.clone(), columns]));
+        let crossing = |[rows, columns]: [Range<i64>; 2]| {
+            let diagonals = diagonals.start.max(columns.start - rows.end + 1)
+                ..diagonals.end.min(columns.end - rows.start);
+            let square =
+                Self { rows: rows.clone(), columns: columns.clone(), diagonals: diagonals.clone() };
+            (!diagonals.is_empty()).then(|| ([rows, columns], square.band(diagonals)))
+        };
+        squares.filter_map(crossing).collect()
+    }
+
     /// This region in pieces of equal height, at most `height` rows each.
     pub fn tiles(self, height: i64) -> impl Iterator<Item = Self> {
         let count = (self.height() + height - 1) / height;
@@ -147,6 +166,7 @@ mod tests {
             columns in 1..60usize,
             exclusion in proptest::option::of(0..70usize),
             parts in 1..9u64,
+            side in 5..70i64,
         ) {
             let whole = Region::whole(exclusion.map_or(rows, |_| columns), columns, exclusion);
             let banding = Banding { first: 1, usual: 4, cells: 200 };
@@ -154,7 +174,9 @@ mod tests {
             let edge = |part| finecomb_core::WHOLE * part / parts;
             for part in (0..parts).filter_map(|part| whole.share(&(edge(part)..edge(part + 1)))) {
                 prop_assert!(part.cells() <= whole.cells() / parts + 61);
-                for tile in part.bands(&banding, exclusion.is_some()).into_iter().flat_map(|band| band.tiles(7)) {
+                let squares = whole.rectangles(side, &part.diagonals).into_iter();
+                let bands = squares.flat_map(|(_, square)| square.bands(&banding, exclusion.is_some()));
+                for tile in bands.flat_map(|band| band.tiles(7)) {
                     prop_assert!(tile.height() <= 7);
                     prop_assert_eq!(tile.cells(), list_cells(&tile).len() as u64);
                     covered.extend(list_cells(&tile));

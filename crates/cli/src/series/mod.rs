@@ -1,6 +1,7 @@
 //! `finecomb series`.
 
 mod inputs;
+mod mp_host;
 mod stomp;
 
 use std::path::PathBuf;
@@ -11,6 +12,7 @@ use finecomb_io::Format;
 use finecomb_io::series::{Occurrence, Request, Results};
 use finecomb_series::{MotifOptions, Options, discords, motifs};
 use inputs::{AgainstFlags, InputFlags, Inputs};
+pub use mp_host::MpHost;
 pub use stomp::Stomp;
 
 use crate::console::Console;
@@ -213,6 +215,13 @@ impl DiscordsCommand {
         note_shortfall(found.len(), self.top, "discords", console);
         destination.deliver(&inputs.results(&profile).window_table(&found, self.sides))
     }
+}
+
+/// The options of the programs that `compat` stands in for, whose exclusion zone is narrower.
+fn original_options(window: usize) -> Result<Options> {
+    let options = Options::new(window).exclusion((window / 4).saturating_sub(1));
+    options.check(true)?;
+    Ok(options)
 }
 
 fn note_shortfall(found: usize, top: usize, what: &str, console: &Console) {

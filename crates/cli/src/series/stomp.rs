@@ -7,9 +7,9 @@ use finecomb_core::{Observer, Result};
 use finecomb_gpu::cuda;
 use finecomb_io::OutputFile;
 use finecomb_io::series::ReadOptions;
-use finecomb_series::Options;
 
 use super::inputs::Inputs;
+use super::original_options;
 use crate::console::Console;
 
 #[derive(Args)]
@@ -28,8 +28,7 @@ pub struct Stomp {
 
 impl Stomp {
     pub fn run(self, console: &Console) -> Result<()> {
-        let options = Options::new(self.m).exclusion((self.m / 4).saturating_sub(1));
-        options.check(true)?;
+        let options = original_options(self.m)?;
         let distances = OutputFile::new(&self.profile_out, [&self.input])?;
         let indices = OutputFile::new(&self.index_out, [&self.input])?;
         distances.ensure_distinct(&indices)?;

@@ -1,5 +1,6 @@
 //! Runs workers on threads of their own, and gathers what they find.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError, mpsc};
 use std::time::{Duration, Instant};
 
@@ -53,6 +54,7 @@ pub(super) fn deal<J: Job>(
     saving: Option<Saving<J::Partial>>,
     context: &Context,
 ) -> Result<Gathered<J::Partial>> {
+    context.stage("search");
     let interval = saving.map(|(interval, _)| interval);
     let done = earlier.as_ref().map_or(&[][..], |earlier| &earlier.done);
     let queue = Queue::new(wanted, done, workers.len(), interval.map(|time| time / PARTS_PER_SAVE));
@@ -60,7 +62,7 @@ pub(super) fn deal<J: Job>(
     let progress = context.progress(parts.map(|part| job.cost(&part)).sum());
     let queue = Mutex::new(queue);
     let queue = || queue.lock().unwrap_or_else(PoisonError::into_inner);
-    let began = Instant::now();
+    let (began, searching) = (Instant::now(), AtomicUsize::new(workers.len()));
 
     let work = |number: usize, worker: &mut dyn Worker<J>, hand_over: &dyn Fn(Result<_>)| {
         let (mut done, mut handed_over) = (Vec::new(), began);
@@ -80,6 +82,9 @@ pub(super) fn deal<J: Job>(
                 }));
                 handed_over = Instant::now();
             }
+        }
+        if searching.fetch_sub(1, Ordering::Relaxed) == 1 {
+            context.stage("merge");
         }
         Ok(Gathered { found: worker.partial()?, done })
     };

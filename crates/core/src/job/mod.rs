@@ -65,5 +65,10 @@ pub type Workers<'a, J> = Vec<Box<dyn Worker<J> + 'a>>;
 /// Runs a whole job, feeding `workers` from one queue.
 pub fn execute<J: Job>(job: &J, workers: Workers<J>, context: &Context) -> Result<J::Output> {
     let whole = deal::deal(job, workers, &(0..WHOLE), None, None, context)?;
-    job.finish(whole.found, context)
+    finish(job, whole.found, context)
+}
+
+fn finish<J: Job>(job: &J, whole: J::Partial, context: &Context) -> Result<J::Output> {
+    context.stage("finish");
+    job.finish(whole, context)
 }

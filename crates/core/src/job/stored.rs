@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::deal::{Gathered, deal};
 use super::queue::units_in;
-use super::{Decoder, Identity, Job, Piece, Shard, Share, Store, WHOLE, Workers};
+use super::{Decoder, Identity, Job, Piece, Shard, Share, Store, WHOLE, Workers, finish};
 use crate::{Context, Error, Result};
 
 /// A job whose partial results outlive the process.
@@ -46,7 +46,7 @@ pub fn execute_stored<'a, J: Storable>(
     let storage = context.storage();
     let pieces = Pieces { job, context, fingerprint: OnceCell::new() };
     if !storage.merge.is_empty() {
-        return job.finish(pieces.merge(&storage.merge)?, context);
+        return finish(job, pieces.merge(&storage.merge)?, context);
     }
     let shard = storage.shard.as_ref().map_or(Shard::WHOLE, |(shard, _)| *shard);
     let earlier = storage
@@ -56,6 +56,7 @@ pub fn execute_stored<'a, J: Storable>(
         .transpose()?
         .flatten();
     let found = earlier.as_ref().map(|earlier| &earlier.found);
+    context.stage("load devices");
     let workers = workers(Start { share: context.share(), found })?;
     let save =
         |store: &Arc<dyn Store>, all: &Gathered<_>| store.save(&pieces.pack(all, shard, kernels));
@@ -66,8 +67,11 @@ pub fn execute_stored<'a, J: Storable>(
     let saving = saving.as_ref().map(|(interval, save)| (*interval, save as &dyn Fn(&_) -> _));
     let all = deal(job, workers, &shard.share(), earlier, saving, context)?;
     match &storage.shard {
-        Some((_, store)) => save(store, &all).and(Err(Error::Cancelled)),
-        None => job.finish(all.found, context),
+        Some((_, store)) => {
+            context.stage("write");
+            save(store, &all).and(Err(Error::Cancelled))
+        }
+        None => finish(job, all.found, context),
     }
 }
 
@@ -145,6 +149,7 @@ impl<J: Storable> Pieces<'_, J> {
     }
 
     fn merge(&self, stores: &[Arc<dyn Store>]) -> Result<J::Partial> {
+        self.context.stage("merge");
         let progress = self.context.progress(stores.len() as u64);
         let (mut all, mut seen, mut first) = (None, BTreeMap::new(), None);
         for store in stores {

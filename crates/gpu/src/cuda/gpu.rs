@@ -3,16 +3,17 @@
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use cudarc::driver::sys::{CUdevice_attribute, CUresult};
 use cudarc::driver::{
     CudaContext, CudaModule, CudaSlice, CudaStream, DevicePtr, DriverError, result, sys,
 };
 use cudarc::nvrtc::Ptx;
-use finecomb_core::{Error, Result, readable_bytes};
+use finecomb_core::{Error, Result};
 
 use super::{Capability, Nvrtc, Source};
+use crate::{lock, memory};
 
 /// Turns the driver's errors into ours.
 pub trait OrDeviceError<T> {
@@ -96,10 +97,6 @@ fn describe(ordinal: i32) -> Result<GpuInfo, DriverError> {
 static CONTEXTS: Mutex<BTreeMap<usize, Arc<CudaContext>>> = Mutex::new(BTreeMap::new());
 static MODULES: Mutex<BTreeMap<(usize, String), Arc<CudaModule>>> = Mutex::new(BTreeMap::new());
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 /// An open GPU with a stream of its own. A buffer must stay on the stream that allocated it.
 #[derive(Clone, Debug)]
 pub struct Gpu {
@@ -158,20 +155,17 @@ impl Gpu {
 
     /// The bytes of device memory that are free now.
     pub fn free_memory(&self) -> Result<u64> {
-        Ok(self.stream.context().mem_get_info().or_device_error()?.0 as u64)
+        Ok(memory::allowed(self.stream.context().mem_get_info().or_device_error()?.0 as u64))
     }
 
     /// Fails if `bytes` more do not fit on the device; worded as `finecomb_core::ensure_memory`.
     pub fn ensure_memory(&self, bytes: u64, what: &str, remedy: &str) -> Result<()> {
-        let free = self.free_memory()?;
-        if bytes <= free {
-            return Ok(());
-        }
-        Err(Error::Limit(format!(
-            "{what} needs about {} on cuda:{} and {} is free; {remedy}",
-            readable_bytes(bytes),
-            self.info.ordinal,
-            readable_bytes(free)
-        )))
+        memory::ensure(
+            bytes,
+            self.free_memory()?,
+            &format!("cuda:{}", self.info.ordinal),
+            what,
+            remedy,
+        )
     }
 }

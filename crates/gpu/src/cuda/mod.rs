@@ -1,13 +1,15 @@
 //! CUDA: the driver and NVRTC, both loaded at run time.
 
+mod capability;
 mod gpu;
 mod nvrtc;
-mod source;
 
+pub use capability::Capability;
 pub use cudarc::driver::{
     CudaFunction, CudaModule, CudaSlice, CudaStream, DevicePtr, DeviceRepr, DriverError,
     LaunchConfig, PushKernelArg, ValidAsZeroBits, sys,
 };
 pub use gpu::{Gpu, GpuInfo, OrDeviceError, discover};
 pub use nvrtc::{Nvrtc, suggest_nvrtc};
-pub use source::{Capability, Source};
+
+pub use crate::Source;

@@ -9,7 +9,7 @@ mod table;
 mod times;
 
 pub use gaps::Breaks;
-pub use read::{ReadOptions, Series};
+pub use read::{ReadOptions, Series, doubles};
 pub use results::{Occurrence, Results};
 pub use saved::{Request, load_profile};
 pub use times::Times;

@@ -80,7 +80,8 @@ impl Series {
     }
 }
 
-fn doubles(input: &Input) -> Result<Vec<f64>> {
+/// The values of a `.tsb` file.
+pub fn doubles(input: &Input) -> Result<Vec<f64>> {
     match input.bytes().as_chunks() {
         (values, []) => Ok(values.iter().copied().map(f64::from_le_bytes).collect()),
         _ => Err(input.error(format_args!(

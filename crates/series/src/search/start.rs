@@ -6,7 +6,7 @@ use finecomb_gpu::{Placement, kernel_names, place};
 use super::{Hints, Neighbors, Search};
 use crate::Options;
 use crate::cpu::CpuWorker;
-use crate::cuda::{CUDA_KERNELS, CudaWorker};
+use crate::gpu::{CUDA_KERNELS, Engine, GpuWorker};
 use crate::matrix::Region;
 use crate::nearest::{Entry, Nearest};
 use crate::ties::Join;
@@ -52,7 +52,7 @@ fn search_on(
 ) -> Result<Neighbors> {
     let cpu = placements.iter().find_map(|placement| match placement {
         Placement::Cpu(kernel) => Some(*kernel),
-        Placement::Cuda(..) => None,
+        _ => None,
     });
     let level = cpu.unwrap_or_else(CpuKernel::best).level();
     let windows_of = |values, what| {
@@ -104,8 +104,14 @@ fn search_on(
                     Box::new(CpuWorker::new(&search, nearest, *kernel, context))
                 }
                 Placement::Cuda(gpu, _) => {
-                    Box::new(CudaWorker::new(&search, nearest, gpu, context)?)
+                    Box::new(GpuWorker::new(&search, nearest, Engine::cuda(gpu)?, context)?)
                 }
+                Placement::OpenCl(device) => Box::new(GpuWorker::new(
+                    &search,
+                    nearest,
+                    Engine::opencl(device, context),
+                    context,
+                )?),
             })
         });
         workers.collect()

@@ -1,29 +1,24 @@
 //! The device's buffers and the launches of `sweep.cu`, whose structs those here mirror.
 #![allow(unsafe_code)]
 
-use finecomb_core::{Error, Result};
+use finecomb_core::Result;
 use finecomb_gpu::cuda::{
-    CudaFunction, CudaSlice, DeviceRepr, Gpu, LaunchConfig, OrDeviceError, PushKernelArg, Source,
-    ValidAsZeroBits,
+    CudaFunction, CudaSlice, DeviceRepr, Gpu, LaunchConfig, OrDeviceError, PushKernelArg,
 };
+use finecomb_gpu::{CudaKernel, Source};
 
-use crate::matrix::Region;
-use crate::recurrence::Recurrence;
-use crate::search::Search;
-use crate::windows::Windows;
+use super::resident::{GROUP, Resident, Side};
+use super::sweeper::{Candidate, Sweeper, THREADS, Tile};
 
-const THREADS: usize = 128;
-const GROUP: usize = 8;
-const CHUNK: usize = 256;
+/// The profile's CUDA kernels, fastest first.
+pub const CUDA_KERNELS: &[CudaKernel] =
+    &[CudaKernel { name: "cuda-fp64", capabilities: 70..=u32::MAX }];
 
 /// The thread blocks that share a multiprocessor, which sets the registers of a thread. With 4 the
 /// sweep spills, and is slower on an H100.
 pub(super) const BLOCKS: usize = 3;
 
-/// The diagonals of one thread block.
-pub(super) const BLOCK_WIDTH: i64 = (THREADS * GROUP) as i64;
-
-pub(super) fn source(normalized: bool) -> Source {
+fn source(normalized: bool) -> Source {
     Source::new("sweep.cu", &[include_str!("sweep.cu")])
         .define("NORMALIZED", u8::from(normalized))
         .define("THREADS", THREADS)
@@ -61,35 +56,10 @@ struct SearchArguments {
     k: i32,
 }
 
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct TileArguments {
-    /// The start and the end of the rows, the columns and the diagonals.
-    ranges: [[i64; 2]; 3],
-    height: i32,
-    stacked: i32,
-    tighten: i32,
-}
-
-/// A window that could enter a list, with the estimate of their score.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub(super) struct Candidate {
-    pub list: u32,
-    pub position: u32,
-    pub score: f64,
-}
-
 // SAFETY: these are plain numbers in C's layout, field for field as in sweep.cu.
 unsafe impl DeviceRepr for SearchArguments {}
-// SAFETY: as above.
-unsafe impl DeviceRepr for TileArguments {}
-// SAFETY: as above.
-unsafe impl DeviceRepr for Candidate {}
-// SAFETY: any bits are a valid candidate.
-unsafe impl ValidAsZeroBits for Candidate {}
 
-/// One search on one GPU.
+/// One rectangle on one GPU.
 pub(super) struct Device {
     gpu: Gpu,
     sweep: CudaFunction,
@@ -106,25 +76,19 @@ pub(super) struct Device {
 }
 
 impl Device {
-    /// Uploads the search, with room for `capacity` candidates. The limits are yet to be set.
-    pub fn new(gpu: &Gpu, search: &Search, capacity: usize) -> Result<Self> {
-        let (lists, k) = (search.lists(), search.k);
-        let sides = [search.row_windows, search.column_windows];
-        let sides = &sides[..search.recurrences.len()];
-        let points: usize = sides.iter().map(|windows| plane_length(windows)).sum();
-        let bytes = 68 * points + (4 + 8 * k) * lists + 2 * size_of::<Candidate>() * capacity;
-        gpu.ensure_memory(bytes as u64, "the profile", "use a smaller k, or the device cpu")?;
-
+    /// Uploads a rectangle, with room for `capacity` candidates. The limits are yet to be set.
+    pub fn new(gpu: &Gpu, resident: &Resident, capacity: usize) -> Result<Self> {
+        let (search, lists, k) = (resident.search, resident.lists(), resident.search.k);
         let module = gpu.module(&source(search.row_windows.is_normalized()))?;
         let function = |name| module.load_function(name).or_device_error();
         let mut uploader = Uploader { gpu, transpose: function("transpose")?, buffers: Vec::new() };
-        let rows = uploader.side(search.row_windows, search.rows())?;
-        let mut columns = match search.column_lists() {
-            None => uploader.side(search.column_windows, search.columns())?,
-            Some(0) => rows,
-            Some(_) => SideArguments { loosest: uploader.loosest(search.row_windows)?, ..rows },
+        let rows = uploader.side(&resident.rows)?;
+        let mut columns = match (&resident.columns, resident.column_lists) {
+            (Some(columns), _) => uploader.side(columns)?,
+            (None, Some(0)) => rows,
+            (None, _) => SideArguments { loosest: uploader.loosest(&resident.rows)?, ..rows },
         };
-        columns.lists = search.column_lists().map_or(-1, |lists| lists as i64);
+        columns.lists = resident.column_lists.map_or(-1, |lists| lists as i64);
         let stream = gpu.stream();
         let better = stream.clone_htod(&vec![f64::INFINITY; (lists * (k - 1)).max(1)]);
         let better = uploader.keep(better.or_device_error()?);
@@ -144,7 +108,7 @@ impl Device {
             capacity: capacity as u64,
             widening: search.precision.widening(),
             window: search.row_windows.length as i32,
-            k: k.try_into().map_err(|_| Error::Limit(format!("k = {k} is too large")))?,
+            k: k as i32,
         };
         Ok(Self {
             gpu: gpu.clone(),
@@ -158,71 +122,6 @@ impl Device {
             queued,
             _buffers: uploader.buffers,
         })
-    }
-
-    /// Replaces the limit and the last useful diagonal of every list.
-    pub fn set_limits(&mut self, limits: &[f64], last_diagonals: &[i32]) -> Result<()> {
-        let stream = self.gpu.stream();
-        stream.memcpy_htod(limits, &mut self.limits).or_device_error()?;
-        stream.memcpy_htod(last_diagonals, &mut self.last_diagonals).or_device_error()
-    }
-
-    /// Adds the candidates of `tile` to the first `queued` of the queue, and returns their number
-    /// in all. Those past the capacity are missing. A thread block takes `height` rows.
-    pub fn sweep(
-        &mut self,
-        tile: &Region,
-        height: usize,
-        tighten: bool,
-        queued: usize,
-    ) -> Result<usize> {
-        // The kernel rounds the first row and the first diagonal down to a group.
-        let rows = tile.height().min(tile.columns.end - tile.columns.start + BLOCK_WIDTH);
-        let height = height.next_multiple_of(GROUP);
-        let stacked = (rows as usize + GROUP).div_ceil(height);
-        let width = tile.width() + tile.diagonals.start.rem_euclid(GROUP as i64);
-        let blocks = stacked * (width as usize).div_ceil(BLOCK_WIDTH as usize);
-        let tile = TileArguments {
-            ranges: [&tile.rows, &tile.columns, &tile.diagonals]
-                .map(|range| [range.start, range.end]),
-            height: height as i32,
-            stacked: stacked as i32,
-            tighten: tighten.into(),
-        };
-        let positions = self.arguments.rows.positions.max(self.arguments.columns.positions);
-        self.set_queued(queued)?;
-        for (function, threads) in
-            [(&self.summarise, positions as usize), (&self.sweep, blocks * THREADS)]
-        {
-            let mut launch = self.gpu.stream().launch_builder(function);
-            // SAFETY: both take these two structs. Their addresses are of buffers that `self` keeps,
-            // and the padding holds every window that a warp reads beside the series.
-            unsafe { launch.arg(&self.arguments).arg(&tile).launch(grid(threads)) }
-                .or_device_error()?;
-        }
-        self.queued()
-    }
-
-    /// Drops from the first `queued` candidates those that the limits now rule out, and returns
-    /// how many are left.
-    pub fn sift(&mut self, queued: usize) -> Result<usize> {
-        assert!(queued <= self.queues[0].len());
-        self.queues.swap(0, 1);
-        self.arguments.queue = self.gpu.address(&self.queues[0]);
-        self.set_queued(0)?;
-        let count = queued as u64;
-        let mut launch = self.gpu.stream().launch_builder(&self.sift);
-        launch.arg(&self.arguments).arg(&self.queues[1]).arg(&count);
-        // SAFETY: the arguments are those of `sift`, and both queues hold `count` candidates.
-        unsafe { launch.launch(grid(queued)) }.or_device_error()?;
-        self.queued()
-    }
-
-    /// Copies candidates to the host, from the queue's `start` on.
-    pub fn read_queue(&self, start: usize, candidates: &mut [Candidate]) -> Result<()> {
-        let stream = self.gpu.stream();
-        let part = self.queues[0].slice(start..start + candidates.len());
-        stream.memcpy_dtoh(&part, candidates).and_then(|()| stream.synchronize()).or_device_error()
     }
 
     fn set_queued(&mut self, count: usize) -> Result<()> {
@@ -239,17 +138,54 @@ impl Device {
     }
 }
 
+impl Sweeper for Device {
+    fn set_limits(&mut self, limits: &[f64], last_diagonals: &[i32]) -> Result<()> {
+        let stream = self.gpu.stream();
+        stream.memcpy_htod(limits, &mut self.limits).or_device_error()?;
+        stream.memcpy_htod(last_diagonals, &mut self.last_diagonals).or_device_error()
+    }
+
+    fn sweep(&mut self, tile: &Tile, queued: usize) -> Result<usize> {
+        let positions = self.arguments.rows.positions.max(self.arguments.columns.positions);
+        self.set_queued(queued)?;
+        for (function, threads) in
+            [(&self.summarise, positions as usize), (&self.sweep, tile.blocks as usize * THREADS)]
+        {
+            let mut launch = self.gpu.stream().launch_builder(function);
+            // SAFETY: both take these two structs. Their addresses are of buffers that `self` keeps,
+            // and the padding holds every window that a warp reads beside the series.
+            unsafe { launch.arg(&self.arguments).arg(tile).launch(grid(threads)) }
+                .or_device_error()?;
+        }
+        self.queued()
+    }
+
+    fn sift(&mut self, queued: usize) -> Result<usize> {
+        assert!(queued <= self.queues[0].len());
+        self.queues.swap(0, 1);
+        self.arguments.queue = self.gpu.address(&self.queues[0]);
+        self.set_queued(0)?;
+        let count = queued as u64;
+        let mut launch = self.gpu.stream().launch_builder(&self.sift);
+        launch.arg(&self.arguments).arg(&self.queues[1]).arg(&count);
+        // SAFETY: the arguments are those of `sift`, and both queues hold `count` candidates.
+        unsafe { launch.launch(grid(queued)) }.or_device_error()?;
+        self.queued()
+    }
+
+    fn read_queue(&self, start: usize, candidates: &mut [Candidate]) -> Result<()> {
+        let stream = self.gpu.stream();
+        let part = self.queues[0].slice(start..start + candidates.len());
+        stream.memcpy_dtoh(&part, candidates).and_then(|()| stream.synchronize()).or_device_error()
+    }
+}
+
 fn grid(threads: usize) -> LaunchConfig {
     LaunchConfig {
         grid_dim: (threads.div_ceil(THREADS).max(1) as u32, 1, 1),
         block_dim: (THREADS as u32, 1, 1),
         shared_mem_bytes: 0,
     }
-}
-
-/// Whole chunks, with room for the samples that a thread reads ahead.
-fn plane_length(windows: &Windows) -> usize {
-    (windows.samples.len() + CHUNK).next_multiple_of(CHUNK)
 }
 
 struct Uploader<'a> {
@@ -259,26 +195,21 @@ struct Uploader<'a> {
 }
 
 impl Uploader<'_> {
-    fn side(&mut self, windows: &Windows, recurrence: &Recurrence) -> Result<SideArguments> {
-        let length = plane_length(windows);
-        let Recurrence { terms, norm, scale, mean, slack, restart } = recurrence;
-        let samples = if windows.is_normalized() { &windows.samples } else { &terms[0] };
+    fn side(&mut self, side: &Side) -> Result<SideArguments> {
         let mut planes = [0; 5];
-        for (address, values) in planes.iter_mut().zip([samples, norm, scale, mean, slack]) {
-            if !values.is_empty() {
-                *address = self.plane(&[values], length)?;
-            }
+        for (address, values) in
+            planes.iter_mut().zip(side.planes).filter(|(_, values)| !values.is_empty())
+        {
+            *address = self.plane(&[values], side.plane_length())?;
         }
-        let as_byte =
-            |group: &[bool]| group.iter().rev().fold(0, |bits, &bit| bits << 1 | u8::from(bit));
-        let restarts: Vec<u8> = restart.chunks(GROUP).map(as_byte).collect();
         Ok(SideArguments {
-            terms: self.plane(&[&terms[0], &terms[1]], length)?,
+            terms: self.plane(&side.terms, side.plane_length())?,
             planes,
-            restarts: self.keep(self.gpu.stream().clone_htod(&restarts).or_device_error()?),
-            loosest: self.loosest(windows)?,
+            restarts: self
+                .keep(self.gpu.stream().clone_htod(&side.restart_bits()).or_device_error()?),
+            loosest: self.loosest(side)?,
             lists: 0,
-            positions: windows.kinds.len() as i64,
+            positions: side.positions() as i64,
         })
     }
 
@@ -298,8 +229,8 @@ impl Uploader<'_> {
         Ok(self.keep(placed))
     }
 
-    fn loosest(&mut self, windows: &Windows) -> Result<Address> {
-        let pairs = self.gpu.stream().alloc_zeros::<f32>(2 * windows.kinds.len().div_ceil(GROUP));
+    fn loosest(&mut self, side: &Side) -> Result<Address> {
+        let pairs = self.gpu.stream().alloc_zeros::<f32>(2 * side.positions().div_ceil(GROUP));
         Ok(self.keep(pairs.or_device_error()?))
     }
 
@@ -307,5 +238,17 @@ impl Uploader<'_> {
         let address = self.gpu.address(&buffer);
         self.buffers.push(Box::new(buffer));
         address
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_kernels_compile() {
+        for normalized in [true, false] {
+            finecomb_gpu::testing::assert_compiles(&CUDA_KERNELS[0], &source(normalized));
+        }
     }
 }

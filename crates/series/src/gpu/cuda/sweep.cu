@@ -50,6 +50,7 @@ struct Tile {
   int height;   // the rows of one thread block
   int stacked;  // the thread blocks above one another
   int tighten;  // 0 if these cells have been counted towards the limits before
+  unsigned blocks;
 };
 
 // Each chunk of 256 windows is transposed, so that a warp whose lanes are 8 apart reads
@@ -175,7 +176,8 @@ __device__ __forceinline__ bool offer(const Search& s, const Tile& tile, long lo
 
 __device__ __forceinline__ bool inspect(const Search& s, const Tile& tile, int row, int column, double sum) {
   int diagonal = column - row;
-  if (row < tile.row_start || row >= tile.row_end || diagonal < tile.diagonal_start || diagonal >= tile.diagonal_end) {
+  if (row < tile.row_start || row >= tile.row_end || column < tile.column_start || column >= tile.column_end ||
+      diagonal < tile.diagonal_start || diagonal >= tile.diagonal_end) {
     return false;
   }
   double slack = __ldg(s.rows.slack + place(row)) + __ldg(s.columns.slack + place(column));
@@ -304,8 +306,10 @@ extern "C" __global__ void summarise(const Search s, const Tile tile) {
 extern "C" __global__ void sift(const Search s, const Candidate* old, u64 count) {
   if (thread_id() >= count) return;
   Candidate candidate = old[thread_id()];
-  int position = candidate.list - (s.columns.lists > 0 && candidate.list >= s.columns.lists ? s.columns.lists : 0);
-  double slack = s.rows.slack[place(position)] + s.columns.slack[place(candidate.position)];
+  bool of_column = candidate.list >= s.rows.positions;
+  int row = of_column ? candidate.position : candidate.list;
+  int column = of_column ? candidate.list - s.rows.positions : candidate.position;
+  double slack = s.rows.slack[place(row)] + s.columns.slack[place(column)];
   if (candidate.score <= live_limit(s, candidate.list) + slack) s.queue[atomicAdd(s.queued, 1ull)] = candidate;
 }
 

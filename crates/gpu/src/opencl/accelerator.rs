@@ -1,0 +1,272 @@
+//! Finding and opening OpenCL devices, and their buffers and launches.
+#![allow(unsafe_code)]
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::ptr::{null, null_mut};
+use std::sync::{Arc, Mutex};
+
+use finecomb_core::Result;
+use opencl3::command_queue::CommandQueue;
+use opencl3::context::Context;
+use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, Device};
+use opencl3::error_codes::ClError;
+use opencl3::memory::{CL_MEM_READ_WRITE, ClMem};
+use opencl3::types::CL_BLOCKING;
+
+use super::{Kernel, failure};
+use crate::cuda::{DeviceRepr, ValidAsZeroBits};
+use crate::{lock, memory};
+
+/// An OpenCL device as its driver describes it.
+#[derive(Clone, Debug)]
+pub struct AcceleratorInfo {
+    /// The number in `opencl:N`.
+    pub ordinal: usize,
+    /// The model.
+    pub name: String,
+    /// The driver's version.
+    pub driver: String,
+    /// Whether it is the host's own processor.
+    pub is_cpu: bool,
+    /// Whether it has double precision.
+    pub has_doubles: bool,
+    /// All of its memory, in bytes.
+    pub memory: u64,
+    /// The number of compute units.
+    pub units: usize,
+    largest_buffer: u64,
+    device: Device,
+}
+
+/// The OpenCL devices of this machine, CPUs last; none if it has no OpenCL driver.
+pub fn discover() -> Result<Vec<AcceleratorInfo>> {
+    // Some drivers fail when two threads start them at once.
+    static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+    let _guard = lock(&ONE_AT_A_TIME);
+    // A machine without the library or without a driver gives an error, not an empty list.
+    let platforms = opencl3::platform::get_platforms().unwrap_or_default();
+    let devices = platforms
+        .iter()
+        .flat_map(|platform| platform.get_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default());
+    let mut all: Vec<_> =
+        devices.map(|id| describe(Device::new(id))).collect::<Result<_, _>>().map_err(failure)?;
+    all.sort_by_key(|info| info.is_cpu);
+    all.iter_mut().enumerate().for_each(|(ordinal, info)| info.ordinal = ordinal);
+    Ok(all)
+}
+
+fn describe(device: Device) -> Result<AcceleratorInfo, ClError> {
+    Ok(AcceleratorInfo {
+        ordinal: 0,
+        name: device.name()?.trim().into(),
+        driver: device.driver_version()?,
+        is_cpu: device.dev_type()? & CL_DEVICE_TYPE_CPU != 0,
+        has_doubles: device.extensions()?.contains("cl_khr_fp64"),
+        memory: device.global_mem_size()?,
+        units: device.max_compute_units()? as usize,
+        largest_buffer: device.max_mem_alloc_size()?,
+        device,
+    })
+}
+
+/// Contexts stay for the life of the process, as do the programs built in them.
+static CONTEXTS: Mutex<BTreeMap<usize, Arc<Context>>> = Mutex::new(BTreeMap::new());
+
+/// An open device with a command queue of its own, which runs its commands in order.
+#[derive(Clone, Debug)]
+pub struct Accelerator {
+    info: AcceleratorInfo,
+    pub(super) context: Arc<Context>,
+    queue: Arc<CommandQueue>,
+}
+
+/// An array in a device's memory.
+pub struct Buffer<T> {
+    memory: opencl3::memory::Buffer<T>,
+    length: usize,
+}
+
+impl<T> Buffer<T> {
+    /// The number of elements that it has room for.
+    pub fn capacity(&self) -> usize {
+        self.length
+    }
+}
+
+/// What a kernel can be given: a buffer, or plain numbers.
+pub trait Argument {
+    /// # Safety
+    /// The kernel's parameter at `index` must have this type.
+    #[doc(hidden)]
+    unsafe fn set(&self, kernel: &Kernel, index: u32) -> Result<(), ClError>;
+}
+
+impl<T: DeviceRepr> Argument for T {
+    unsafe fn set(&self, kernel: &Kernel, index: u32) -> Result<(), ClError> {
+        // SAFETY: the caller vouches for the type.
+        unsafe { kernel.0.set_arg(index, self) }
+    }
+}
+
+impl<T> Argument for Buffer<T> {
+    unsafe fn set(&self, kernel: &Kernel, index: u32) -> Result<(), ClError> {
+        // SAFETY: the caller vouches for the type.
+        unsafe { kernel.0.set_arg(index, &self.memory.get()) }
+    }
+}
+
+impl Accelerator {
+    /// Opens a device that [`discover`] listed.
+    pub fn open(info: &AcceleratorInfo) -> Result<Self> {
+        let context = match lock(&CONTEXTS).entry(info.ordinal) {
+            Entry::Occupied(entry) => entry.get().clone(),
+            Entry::Vacant(entry) => {
+                entry.insert(Arc::new(Context::from_device(&info.device).map_err(failure)?)).clone()
+            }
+        };
+        let queue = Arc::new(CommandQueue::create_default(&context, 0).map_err(failure)?);
+        Ok(Self { info: info.clone(), context, queue })
+    }
+
+    /// Which device this is.
+    pub fn info(&self) -> &AcceleratorInfo {
+        &self.info
+    }
+
+    /// The bytes that a job may use. OpenCL does not tell what is free, so this is the size of the
+    /// largest buffer, and at most half of the memory.
+    pub fn free_memory(&self) -> u64 {
+        memory::allowed(self.info.largest_buffer.min(self.info.memory / 2))
+    }
+
+    /// Fails if `bytes` do not fit on the device; worded as `finecomb_core::ensure_memory`.
+    pub fn ensure_memory(&self, bytes: u64, what: &str, remedy: &str) -> Result<()> {
+        memory::ensure(
+            bytes,
+            self.free_memory(),
+            &format!("opencl:{}", self.info.ordinal),
+            what,
+            remedy,
+        )
+    }
+
+    /// A buffer of zeros.
+    pub fn zeros<T: DeviceRepr + ValidAsZeroBits>(&self, length: usize) -> Result<Buffer<T>> {
+        // SAFETY: no host memory is given. OpenCL has no empty buffers.
+        let memory = unsafe {
+            opencl3::memory::Buffer::create(
+                &self.context,
+                CL_MEM_READ_WRITE,
+                length.max(1),
+                null_mut(),
+            )
+        };
+        let buffer = Buffer { memory: memory.map_err(failure)?, length };
+        let (pattern, bytes) = (0u8, length.max(1) * size_of::<T>());
+        // SAFETY: it fills the buffer's own bytes, and OpenCL copies the pattern before it returns.
+        let event = unsafe {
+            let (queue, memory, pattern) =
+                (self.queue.get(), buffer.memory.get(), (&raw const pattern).cast());
+            opencl3::command_queue::enqueue_fill_buffer(
+                queue,
+                memory,
+                pattern,
+                1,
+                0,
+                bytes,
+                0,
+                null(),
+            )
+        };
+        drop(opencl3::event::Event::new(event.map_err(|code| failure(code.into()))?));
+        Ok(buffer)
+    }
+
+    /// A buffer with these values.
+    pub fn upload<T: DeviceRepr + ValidAsZeroBits>(&self, values: &[T]) -> Result<Buffer<T>> {
+        let mut buffer = self.zeros(values.len())?;
+        self.write(&mut buffer, 0, values)?;
+        Ok(buffer)
+    }
+
+    /// Copies `values` to the buffer, from its element `start` on.
+    pub fn write<T: DeviceRepr>(
+        &self,
+        buffer: &mut Buffer<T>,
+        start: usize,
+        values: &[T],
+    ) -> Result<()> {
+        assert!(start + values.len() <= buffer.length);
+        if !values.is_empty() {
+            // SAFETY: the stretch lies inside the buffer, and the call returns when it is done.
+            unsafe {
+                self.queue.enqueue_write_buffer(
+                    &mut buffer.memory,
+                    CL_BLOCKING,
+                    start * size_of::<T>(),
+                    values,
+                    &[],
+                )
+            }
+            .map_err(failure)?;
+        }
+        Ok(())
+    }
+
+    /// Waits for all launches, and copies the buffer from its element `start` on to `values`.
+    pub fn read<T: DeviceRepr>(
+        &self,
+        buffer: &Buffer<T>,
+        start: usize,
+        values: &mut [T],
+    ) -> Result<()> {
+        assert!(start + values.len() <= buffer.length);
+        if !values.is_empty() {
+            // SAFETY: as for `write`; any bits are a valid `T`.
+            unsafe {
+                self.queue.enqueue_read_buffer(
+                    &buffer.memory,
+                    CL_BLOCKING,
+                    start * size_of::<T>(),
+                    values,
+                    &[],
+                )
+            }
+            .map_err(failure)?;
+        }
+        Ok(())
+    }
+
+    /// Starts `kernel` on a grid of work-groups, each a row of `threads` work-items.
+    ///
+    /// # Safety
+    /// `arguments` must match the kernel's parameters, and it must stay inside its buffers.
+    pub unsafe fn launch(
+        &self,
+        kernel: &Kernel,
+        arguments: &[&dyn Argument],
+        groups: [usize; 2],
+        threads: usize,
+    ) -> Result<()> {
+        let (all, each) = ([groups[0].max(1) * threads, groups[1].max(1)], [threads, 1]);
+        // SAFETY: the caller vouches for the arguments, and both arrays have the two dimensions.
+        unsafe {
+            (0..)
+                .zip(arguments)
+                .try_for_each(|(index, argument)| argument.set(kernel, index))
+                .map_err(failure)?;
+            self.queue
+                .enqueue_nd_range_kernel(
+                    kernel.0.get(),
+                    2,
+                    null(),
+                    all.as_ptr(),
+                    each.as_ptr(),
+                    &[],
+                )
+                .map_err(failure)?;
+        }
+        self.queue.flush().map_err(failure)
+    }
+}

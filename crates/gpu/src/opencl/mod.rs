@@ -1,0 +1,17 @@
+//! OpenCL 1.2, loaded at run time: for GPUs of any make and other accelerators.
+
+mod accelerator;
+mod program;
+
+pub use accelerator::{Accelerator, AcceleratorInfo, Argument, Buffer, discover};
+pub use program::{Kernel, Prebuilt, Program};
+
+use finecomb_core::Error;
+use opencl3::error_codes::ClError;
+
+/// The name of every field's OpenCL kernel.
+pub const KERNEL: &str = "opencl";
+
+fn failure(error: ClError) -> Error {
+    Error::Device(format!("OpenCL failed: {error}"))
+}

@@ -1,0 +1,112 @@
+//! Building OpenCL programs, and keeping their binaries.
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::sync::{Arc, Mutex};
+
+use finecomb_core::{Error, Result};
+
+use super::{Accelerator, AcceleratorInfo, failure};
+use crate::{Source, cache, lock};
+
+/// Kernels that are ready to run on one device.
+#[derive(Clone)]
+pub struct Program(Arc<opencl3::program::Program>);
+
+/// One kernel, with the arguments that it was last given.
+pub struct Kernel(pub(super) opencl3::kernel::Kernel);
+
+impl Program {
+    /// A handle of its own for the kernel of this name.
+    pub fn kernel(&self, name: &str) -> Result<Kernel> {
+        opencl3::kernel::Kernel::create(&self.0, name).map(Kernel).map_err(failure)
+    }
+}
+
+/// By the device's number and the program's key.
+static PROGRAMS: Mutex<BTreeMap<(usize, String), Program>> = Mutex::new(BTreeMap::new());
+
+/// Names everything that a binary depends on.
+fn key(info: &AcceleratorInfo, source: &Source) -> String {
+    cache::digest(&format!("{}\n{}\n{}\n{}", info.name, info.driver, options(source), source.text))
+}
+
+fn options(source: &Source) -> String {
+    format!("-cl-std=CL1.2 -w {}", source.defines.join(" "))
+}
+
+impl Accelerator {
+    /// The kernels of `source`, from memory, from the disk cache or freshly built.
+    pub fn program(&self, source: &Source) -> Result<Program> {
+        let key = key(self.info(), source);
+        match lock(&PROGRAMS).entry((self.info().ordinal, key.clone())) {
+            Entry::Occupied(entry) => Ok(entry.get().clone()),
+            Entry::Vacant(entry) => {
+                let binary =
+                    cache::get_or_build(cache::folder().as_deref(), &key, || self.build(source))?;
+                Ok(entry.insert(self.load(&binary, source)?).clone())
+            }
+        }
+    }
+
+    fn build(&self, source: &Source) -> Result<Vec<u8>> {
+        let built = opencl3::program::Program::create_and_build_from_source(
+            &self.context,
+            &source.text,
+            &options(source),
+        );
+        let refused = |log| {
+            Error::Device(format!(
+                "OpenCL cannot build {} for {}: {log}",
+                source.name,
+                self.info().name
+            ))
+        };
+        Ok(built.map_err(refused)?.get_binaries().map_err(failure)?.concat())
+    }
+
+    fn load(&self, binary: &[u8], source: &Source) -> Result<Program> {
+        let program = opencl3::program::Program::create_and_build_from_binary(
+            &self.context,
+            &[binary],
+            &options(source),
+        );
+        Ok(Program(Arc::new(program.map_err(failure)?)))
+    }
+}
+
+/// A program binary as a file: a line with [`MAGIC`](Self::MAGIC), then a SHA-256 of the rest,
+/// which is the program's key and the driver's binary.
+pub struct Prebuilt;
+
+impl Prebuilt {
+    /// The first line, with the format's version.
+    pub const MAGIC: &[u8] = b"finecomb program 1\n";
+
+    /// The file for `source` on this device.
+    pub fn save(accelerator: &Accelerator, source: &Source) -> Result<Vec<u8>> {
+        let content =
+            [key(accelerator.info(), source).into_bytes(), accelerator.build(source)?].concat();
+        Ok([Self::MAGIC, &cache::sealed(&content)].concat())
+    }
+
+    /// Makes the program in the file `name` stand for `source`, and returns the number of the
+    /// device that it is for. A driver may abort on a damaged binary, so none reaches it.
+    pub fn install(name: &str, file: &[u8], source: &Source) -> Result<usize> {
+        let refusal =
+            |cause| Error::Data(format!("{name} {cause}; make it again with --save-binary"));
+        let sealed = file
+            .strip_prefix(Self::MAGIC)
+            .ok_or_else(|| refusal("is not a program binary of finecomb"))?;
+        let content = cache::unsealed(sealed).ok_or_else(|| refusal("is damaged or cut short"))?;
+        for info in super::discover()? {
+            let key = key(&info, source);
+            if let Some(binary) = content.strip_prefix(key.as_bytes()) {
+                lock(&PROGRAMS)
+                    .insert((info.ordinal, key), Accelerator::open(&info)?.load(binary, source)?);
+                return Ok(info.ordinal);
+            }
+        }
+        Err(refusal("was built for another device, driver or version of the kernel"))
+    }
+}

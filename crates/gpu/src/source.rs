@@ -1,0 +1,27 @@
+//! What a kernel compiler is given.
+
+use std::fmt::Display;
+
+/// CUDA C++17 or OpenCL C 1.2 that needs no header, specialised by constants.
+///
+/// CUDA is compiled with `--fmad=false`, so only an explicit `fma` fuses, as in Rust.
+#[derive(Clone, Debug)]
+pub struct Source {
+    pub(crate) name: &'static str,
+    pub(crate) text: String,
+    pub(crate) defines: Vec<String>,
+}
+
+impl Source {
+    /// The source made of `files`, in this order. `name` appears in the compiler's messages.
+    pub fn new(name: &'static str, files: &[&str]) -> Self {
+        Self { name, text: files.join("\n"), defines: Vec::new() }
+    }
+
+    /// Defines a macro.
+    #[must_use]
+    pub fn define(mut self, name: &str, value: impl Display) -> Self {
+        self.defines.push(format!("-D{name}={value}"));
+        self
+    }
+}

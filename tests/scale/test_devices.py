@@ -1,0 +1,75 @@
+"""OpenCL, mixed devices, little device memory, timings, and compat mp-host."""
+
+import re
+
+import numpy as np
+import pytest
+
+import finecomb
+
+
+def test_opencl_alone_or_beside_the_cpu_gives_the_same_bytes(command, search, opencl):
+    line = search().line
+    plain = command(*line, "--device", "cpu").stdout
+    for device in opencl, f"{opencl},0+cpu":
+        done = command(*line, "--device", device)
+        assert "kernel opencl" in done.stderr and done.stdout == plain
+
+
+@pytest.mark.parametrize("device", ["opencl:0", "cuda:0"])
+@pytest.mark.parametrize("options", [{}, {"sides": True}, {"normalize": False, "k": 2}, None])
+def test_a_series_larger_than_the_device_goes_through_in_parts(
+    command, opencl, monkeypatch, device, options
+):
+    if device not in command("devices").stdout:
+        pytest.skip("there is no CUDA GPU")
+    x = np.random.default_rng(0).standard_normal(9000).cumsum()
+    x[[100, 4000]], x[5000:8000] = 1e12, np.resize(x[10:47], 3000)
+    options = {"against": x[:2500:-1]} if options is None else options
+    expected = finecomb.series.profile(x, 20, device="cpu", **options).to_pandas()
+    monkeypatch.setenv("FINECOMB_DEVICE_MB", "1.2")
+    assert finecomb.series.profile(x, 20, device=device, **options).to_pandas().equals(expected)
+    monkeypatch.setenv("FINECOMB_DEVICE_MB", "0.1")
+    with pytest.raises(finecomb.LimitError, match="too little free memory"):
+        finecomb.series.profile(x, 20, device=device, **options)
+
+
+def test_timings_name_each_stage(command, search):
+    stages = re.findall(r"^time: (.+?) +[\d.]+ s$", command(*search().line, "--timings").stderr, re.M)
+    expected = {"read", "open devices", "prepare", "load devices", "search", "merge", "finish"}
+    assert set(stages) == expected | {"write", "total"}
+
+
+@pytest.fixture
+def host(command, tmp_path):
+    """Runs mp-host on a series, and checks its two files."""
+    x = np.random.default_rng(1).random(700)
+    x.astype("<f8").tofile(tmp_path / "in.tsb")
+    expected = finecomb.series.profile(x, 32, exclusion=7)
+
+    def run(*args):
+        done = command("compat", "mp-host", "-i", "in.tsb", "-o", "out.v1", *args)
+        assert (tmp_path / "out.v1.mpb").read_bytes() == expected.distance.astype("<f8").tobytes()
+        assert (tmp_path / "out.v1.mpib").read_bytes() == expected.neighbor.astype("<i4").tobytes()
+        return done
+
+    return run
+
+
+def test_mp_host_writes_the_originals_files(command, host, tmp_path):
+    assert "time: search" in host("--verbose").stderr
+    assert finecomb.__version__ in command("compat", "mp-host", "-v").stdout
+    assert "--output" in command("compat", "mp-host", "-i", "in.tsb", status=2).stderr
+    (tmp_path / "odd.tsb").write_bytes(bytes(801))
+    assert "801 bytes" in command("compat", "mp-host", "-i", "odd.tsb", "-o", "o", status=1).stderr
+
+
+def test_mp_host_loads_a_prebuilt_binary_unless_it_is_damaged(command, host, opencl, tmp_path):
+    command("compat", "mp-host", "--save-binary", "kernel.bin")
+    assert "kernel opencl" in host("-b", "kernel.bin").stderr
+    whole = (tmp_path / "kernel.bin").read_bytes()
+    for content, message in (whole[: len(whole) // 2], "cut short"), (b"xclbin2\0", "not a program"):
+        (tmp_path / "bad.bin").write_bytes(content)
+        line = ["compat", "mp-host", "-b", "bad.bin", "-i", "in.tsb", "-o", "none"]
+        assert message in command(*line, status=1).stderr
+        assert not (tmp_path / "none.mpb").exists()

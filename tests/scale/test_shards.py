@@ -1,0 +1,79 @@
+"""--shard and finecomb merge."""
+
+import random
+import shutil
+from pathlib import Path
+
+import pytest
+
+
+def make_shards(command, line, count, stem="part"):
+    names = [f"{stem}{index}" for index in range(count)]
+    for index, name in enumerate(names):
+        assert command(*line, "--shard", f"{index}/{count}", "-o", name).stdout == ""
+    return names
+
+
+@pytest.mark.parametrize("count", [1, 2, 7])
+def test_shards_in_any_order_give_the_bytes_of_a_plain_run(command, search, count):
+    line = search().line
+    parts = make_shards(command, line, count)
+    random.Random(count).shuffle(parts)
+    plain = command(*line)
+    assert len(plain.rows) > 10
+    assert command("merge", *parts).stdout == plain.stdout
+
+
+def test_a_merge_names_what_is_missing_repeated_damaged_or_foreign(command, search, tmp_path):
+    make_shards(command, search(seed=1).line, 3, "foreign")
+    a, b, c = make_shards(command, search().line, 3)
+    whole = (tmp_path / c).read_bytes()
+    (tmp_path / "cut").write_bytes(whole[:-1])
+    (tmp_path / "empty").write_bytes(b"")
+    (tmp_path / "flipped").write_bytes(whole[:-9] + bytes([whole[-9] ^ 1]) + whole[-8:])
+    (tmp_path / "newer").write_bytes(whole.replace(b"finecomb part 1", b"finecomb part 2"))
+    (tmp_path / "table").write_text("a,b\n1,2\n")
+    for parts, message in [
+        ([a, b], "missing: 2/3"),
+        ([a, b, c, b], "part1 are both shard 1/3"),
+        ([a, b, "cut"], "cut is damaged or cut short"),
+        (["empty", a, b], "empty is damaged or cut short"),
+        ([a, b, "flipped"], "flipped is damaged"),
+        ([a, b, "newer"], "newer has format version 2"),
+        ([a, b, "table"], "table is not a shard"),
+        ([a, b, "foreign2"], "foreign2 was made from other input"),
+        ([a, b, "absent"], "absent: No such file"),
+    ]:
+        assert message in command("merge", *parts, "-o", "out.csv", status=1).stderr
+        assert not (tmp_path / "out.csv").exists()
+
+
+def test_a_merge_finds_its_input_after_a_move(command, tmp_path):
+    (tmp_path / "x.txt").write_text("\n".join(str(t * t % 89) for t in range(200)))
+    line = ["series", "profile", "x.txt", "-m", 8]
+    parts, plain = make_shards(command, line, 2), command(*line).stdout
+    (tmp_path / "moved").mkdir()
+    shutil.move(tmp_path / "x.txt", tmp_path / "moved")
+    assert "x.txt" in command("merge", *parts, status=1).stderr
+    command("merge", *parts, "--inputs-in", "moved", "-o", "out.csv")
+    assert (tmp_path / "out.csv").read_text() == plain
+
+
+def test_a_shard_needs_files_and_replaces_no_input(command, tmp_path):
+    (tmp_path / "x.txt").write_text("1 3 2 5 4 1 7")
+    line = ["series", "profile", "-m", 3, "--shard"]
+    assert "--output" in command(*line, "0/2", "x.txt", status=2).stderr
+    assert "from 0 to 1" in command(*line, "2/2", "x.txt", "-o", "p", status=2).stderr
+    assert "standard input" in command(*line, "0/2", "-", "-o", "p", status=2).stderr
+    assert "also an input" in command(*line, "0/2", "x.txt", "-o", "x.txt", status=2).stderr
+    command(*line, "0/1", "x.txt", "-o", "p.csv")
+    assert "also an input" in command("merge", "p.csv", "-o", "p.csv", status=2).stderr
+
+
+def test_shards_of_version_1_still_merge(command):
+    folder = Path(__file__).parent / "version_1"
+    searches = sorted(folder.glob("*.expected.csv"))
+    assert searches
+    for expected in searches:
+        parts = folder.glob(expected.name.replace("expected.csv", "*.part"))
+        assert command("merge", *parts, "--inputs-in", folder).stdout == expected.read_text()

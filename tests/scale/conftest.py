@@ -1,9 +1,11 @@
 """One input for each search, as a command line and as a Python call."""
 
+import warnings
 from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import finecomb
@@ -17,7 +19,25 @@ def series(folder, size, seed):
     return line, partial(finecomb.series.profile, x, 128, k=2, sides=True)
 
 
-@pytest.fixture(params=[series])
+def genes(folder, size, seed):
+    count = int(100 * size**1.3)
+    X = np.random.default_rng(seed).poisson(4, (40, count))
+    y = ["case", "control"] * 20
+    matrix = pd.DataFrame(X.T, index=[f"g{gene}" for gene in range(count)]).add_prefix("s")
+    matrix.to_csv(folder / "input.csv")
+    pd.DataFrame({"sample": matrix.columns, "label": y}).to_csv(folder / "labels.csv", index=False)
+    line = ["genes", "triplets", "input.csv", "--labels", "labels.csv", "--top", 30]
+    return line, partial(finecomb.genes.triplets, X, y, 30)
+
+
+@pytest.fixture(autouse=True)
+def gaps_are_meant():
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".* touch a gap")
+        yield
+
+
+@pytest.fixture(params=[series, genes])
 def search(request, tmp_path):
     """Writes an input to `tmp_path`. `size` makes it longer, and `seed` different."""
 

@@ -64,6 +64,7 @@ impl Command {
     fn scalable(&mut self) -> Option<scale::Scalable<'_>> {
         match self {
             Self::Series(command) => command.scalable(),
+            Self::Genes(command) => command.scalable(),
             _ => None,
         }
     }

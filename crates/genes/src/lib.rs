@@ -7,9 +7,9 @@
 mod classify;
 mod cpu;
 mod cube;
-mod cuda;
 mod expression;
 mod filter;
+mod gpu;
 mod labels;
 mod random;
 mod ranking;
@@ -27,8 +27,8 @@ pub use classify::{
     ValidationOptions, train, validate,
 };
 pub use cube::score_cube;
-pub use cuda::CUDA_KERNELS;
 pub use expression::Expression;
+pub use gpu::CUDA_KERNELS;
 pub use labels::Labels;
 pub use ranking::{Pair, Ranking, SearchOptions, Triplet, pairs, triplets};
 pub use rule::RuleKind;

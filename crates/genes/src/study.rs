@@ -3,9 +3,8 @@
 
 use std::borrow::Cow;
 use std::collections::HashSet;
-use std::sync::Arc;
 
-use finecomb_core::{Context, Error, Observer, Result, Run, ensure_memory};
+use finecomb_core::{Context, Error, Result, Run, ensure_memory};
 use finecomb_gpu::{Placement, kernel_names, place};
 
 use crate::labels::Contrast;
@@ -95,7 +94,6 @@ pub(crate) struct Study<'a> {
     pub data: &'a Expression,
     pub kind: RuleKind,
     pub context: Context,
-    run: &'a Run,
     ranks: Ranks,
     filter: Option<usize>,
     placements: Vec<Placement>,
@@ -108,7 +106,7 @@ impl<'a> Study<'a> {
         kind: RuleKind,
         candidates: &Candidates,
         searches: usize,
-        run: &'a Run,
+        run: &Run,
     ) -> Result<Self> {
         let (context, arity) = (Context::new(run)?, kind.arity());
         if candidates.filter.is_some_and(|genes| genes < arity) {
@@ -137,12 +135,12 @@ impl<'a> Study<'a> {
         let repeats = if seconds < SHORTEST_ON_GPU { 1 } else { searches };
         let placements = place(&context, CUDA_KERNELS, seconds * repeats as f64)?;
         let ranks = context.install(|| Ranks::new(data, rows, &samples));
-        Ok(Self { data, kind, context, run, ranks, filter, placements })
+        Ok(Self { data, kind, context, ranks, filter, placements })
     }
 
     /// The kernels that the searches run on.
     pub fn kernel(&self) -> String {
-        kernel_names(&self.placements)
+        kernel_names(&self.placements, &self.context)
     }
 
     /// The names that several of the candidates have.
@@ -189,12 +187,10 @@ impl<'a> Study<'a> {
         count: usize,
         mut round: impl FnMut(usize, &Context) -> Result<()>,
     ) -> Result<()> {
-        struct Unheard;
-        impl Observer for Unheard {}
         if count == 0 {
             return Ok(());
         }
-        let quiet = Context::new(&self.run.clone().observer(Arc::new(Unheard)))?;
+        let quiet = self.context.silent();
         let progress = self.context.progress(count as u64);
         (0..count).try_for_each(|index| round(index, &quiet).and_then(|()| progress.advance(1)))
     }

@@ -190,7 +190,7 @@ fn every_pattern_of_three_values_has_the_reference_score() {
 fn the_cuda_kernels_compile() {
     for kernel in CUDA_KERNELS {
         for kind in KINDS {
-            assert_compiles(kernel, &cuda::source(kind, [2, 2], kernel.name));
+            assert_compiles(kernel, &crate::gpu::cuda::source(kind, [2, 2], kernel.name));
         }
     }
 }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import pickle
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -30,8 +31,9 @@ def search(
     if settings.checkpoint is not None:
         raise ValueError("give client or checkpoint, not both: Dask itself redoes a lost shard")
     count = SHARDS_PER_WORKER * max(len(client.nthreads()), 1)
+    packed = _Call(native.__module__, native.__name__, pickle.dumps(arguments))
     # As a task, unlike scattered data, the input can be sent again when its worker is lost.
-    call = client.submit(_Call(native.__module__, native.__name__, arguments).itself, pure=False)
+    call = client.submit(packed.itself, pure=False)
     shards = [
         client.submit(_Call.shard, call, settings._replace(shard=(index, count)), pure=False)
         for index in range(count)
@@ -49,7 +51,8 @@ class _Call:
 
     module: str
     name: str
-    arguments: tuple[Any, ...]
+    # Pickled here, because the arrays that Dask unpacks need not be aligned.
+    arguments: bytes
 
     def itself(self) -> _Call:
         return self
@@ -60,7 +63,7 @@ class _Call:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", FinecombWarning)
             try:
-                getattr(field, self.name)(*self.arguments, settings)
+                getattr(field, self.name)(*pickle.loads(self.arguments), settings)
             except ShardDone as done:
                 return bytes(done.args[0])
         raise RuntimeError("the search ended without its shard")

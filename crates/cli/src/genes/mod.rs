@@ -9,6 +9,7 @@ use finecomb_core::Result;
 use finecomb_genes::RuleKind;
 
 use crate::console::Console;
+use crate::scale::Scalable;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -25,6 +26,11 @@ pub enum Command {
 }
 
 impl Command {
+    pub fn scalable(&mut self) -> Option<Scalable<'_>> {
+        let (Self::Triplets(command) | Self::Pairs(command)) = self else { return None };
+        Some(command.scalable())
+    }
+
     pub fn run(self, console: &Console) -> Result<()> {
         match self {
             Self::Triplets(command) => command.run(RuleKind::Triplets, console),

@@ -8,6 +8,7 @@ use finecomb_io::genes::{pair_frame, triplet_frame};
 use super::inputs::{CandidateFlags, DataFlags};
 use crate::console::Console;
 use crate::flags::{OutputFlags, RunFlags};
+use crate::scale::{Scalable, ScaleFlags};
 use crate::summary;
 
 #[derive(Args)]
@@ -29,9 +30,16 @@ pub struct Search {
     candidates: CandidateFlags,
     #[command(flatten)]
     run: RunFlags,
+    #[command(flatten)]
+    scale: ScaleFlags,
 }
 
 impl Search {
+    pub fn scalable(&mut self) -> Scalable<'_> {
+        let inputs = self.data.paths().chain(&self.candidates.genes).map(AsRef::as_ref).collect();
+        Scalable { scale: &mut self.scale, output: &mut self.output, run: &mut self.run, inputs }
+    }
+
     pub fn run(self, kind: RuleKind, console: &Console) -> Result<()> {
         let run = self.run.run(console)?;
         let destination = self.output.check(self.data.paths().chain(&self.candidates.genes))?;

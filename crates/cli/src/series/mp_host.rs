@@ -65,7 +65,8 @@ impl MpHost {
                 vec![device.to_string(); self.queues.into()].join(",")
             ));
         }
-        let found = profile(&finecomb_io::series::doubles(&Input::open(path)?)?, None, &options, &run)?;
+        let found =
+            profile(&finecomb_io::series::doubles(&Input::open(path)?)?, None, &options, &run)?;
         console.writing(&found.kernel);
         let distances = distances.stage(|file| {
             found.distance.iter().try_for_each(|distance| file.write_all(&distance.to_le_bytes()))

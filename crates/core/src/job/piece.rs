@@ -139,6 +139,12 @@ impl Identity {
         }
     }
 
+    /// Adds some bytes, and their number.
+    pub fn add_bytes(&mut self, bytes: &[u8]) {
+        self.0.update(bytes);
+        self.0.update((bytes.len() as u64).to_le_bytes());
+    }
+
     /// Adds some sizes or options.
     pub fn add_numbers(&mut self, numbers: impl IntoIterator<Item = usize>) {
         self.add(numbers.into_iter().map(|number| (number as u64).to_le_bytes()));

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::ops::RangeInclusive;
 
-use finecomb_core::{Context, Error, Result, Run};
+use finecomb_core::{Context, Error, Result, Run, Storage};
 
 use super::{Model, Rule};
 use crate::labels::{Contrast, contrast_count};
@@ -88,7 +88,10 @@ impl<'a> Trainer<'a> {
             return Err(Error::Usage("k must be at least 1, and a range of k must rise".into()));
         }
         let searches = models.saturating_mul(contrast_count(labels.classes().len()));
-        let study = Study::new((data, labels), options.kind, &options.candidates, searches, run)?;
+        // Checkpoints and shards hold one search, and training makes many.
+        let mut run = run.clone();
+        *Storage::of(&mut run) = Storage::default();
+        let study = Study::new((data, labels), options.kind, &options.candidates, searches, &run)?;
         let sizes = labels.classes().iter().zip(labels.sizes());
         let lone: Vec<_> = sizes.filter(|&(_, size)| size == 1).map(|(class, _)| class).collect();
         if labels.classes().len() > 2 && !lone.is_empty() {

@@ -74,7 +74,7 @@ impl Worker<Search> for CpuWorker<'_> {
     }
 
     fn partial(&mut self) -> Result<Best> {
-        Ok(lock(&self.best).clone())
+        Ok(std::mem::replace(&mut lock(&self.best), self.search.fresh()))
     }
 }
 

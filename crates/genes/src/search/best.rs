@@ -85,6 +85,10 @@ impl Best {
         self.counts[&score]
     }
 
+    pub fn counts(&self) -> &BTreeMap<u32, u64> {
+        &self.counts
+    }
+
     pub fn kept(&self) -> impl Iterator<Item = Found> {
         self.kept.iter().copied()
     }

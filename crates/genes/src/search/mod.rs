@@ -3,21 +3,24 @@
 pub(crate) mod best;
 pub(crate) mod bounds;
 pub(crate) mod planes;
+mod stored;
 pub(crate) mod twins;
 
 use std::cmp::Reverse;
 use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use finecomb_core::{Context, Job, Result, Worker, ensure_memory, execute};
-use finecomb_gpu::Placement;
+use finecomb_core::{
+    Context, Job, Result, Share, Start, Worker, ensure_memory, execute_stored, scaled,
+};
+use finecomb_gpu::{Placement, kernel_names};
 
 use self::best::{Best, Found};
 use self::planes::Planes;
 use self::twins::Twins;
 use crate::RuleKind;
 use crate::cpu::CpuWorker;
-use crate::cuda::CudaWorker;
+use crate::gpu::GpuWorker;
 use crate::labels::Contrast;
 use crate::ranks::Ranks;
 
@@ -71,15 +74,20 @@ impl Search {
         })
     }
 
-    /// Runs the whole search.
+    /// Runs the whole search, or what the run's storage leaves of it.
     pub fn run(&self, placements: &[Placement], context: &Context) -> Result<Top> {
-        let workers = placements.iter().map(|placement| -> Result<Box<dyn Worker<Self>>> {
+        let worker = |placement: &Placement| -> Result<Box<dyn Worker<Self>>> {
             Ok(match placement {
                 Placement::Cpu(kernel) => Box::new(CpuWorker::new(self, *kernel, context)?),
-                Placement::Cuda(gpu, kernel) => Box::new(CudaWorker::new(self, gpu, kernel)?),
+                Placement::Cuda(gpu, kernel) => Box::new(GpuWorker::cuda(self, gpu, kernel)?),
+                Placement::OpenCl(device) => Box::new(GpuWorker::opencl(self, device)?),
             })
-        });
-        execute(self, workers.collect::<Result<_>>()?, context)
+        };
+        let workers = |start: Start<Best>| {
+            self.raise(start.found.map_or(Found::WORST, Best::floor));
+            placements.iter().map(worker).collect()
+        };
+        execute_stored(self, &kernel_names(placements, context), workers, context)
     }
 
     /// The pivots of `part`. Those that differ most between the classes come first, since they
@@ -120,10 +128,9 @@ impl Job for Search {
     type Partial = Best;
     type Output = Top;
 
-    fn parts(&self, count: usize) -> Vec<Range<usize>> {
-        let count = count.min(self.gene_count);
-        let edge = |part| self.gene_count * part / count;
-        (0..count).map(|part| edge(part)..edge(part + 1)).collect()
+    fn part(&self, share: &Share) -> Option<Range<usize>> {
+        let Range { start, end } = scaled(share, self.gene_count as u64);
+        Some(start as usize..end as usize).filter(|part| !part.is_empty())
     }
 
     fn cost(&self, part: &Range<usize>) -> u64 {

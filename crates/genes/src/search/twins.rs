@@ -16,7 +16,7 @@ pub(crate) struct Kin {
     family: u32,
     /// The number of twins before it.
     earlier: u32,
-    family_size: u32,
+    pub family_size: u32,
 }
 
 pub(crate) struct Twins {

@@ -6,8 +6,8 @@ mod nvrtc;
 
 pub use capability::Capability;
 pub use cudarc::driver::{
-    CudaFunction, CudaModule, CudaSlice, CudaStream, DevicePtr, DeviceRepr, DriverError,
-    LaunchConfig, PushKernelArg, ValidAsZeroBits, sys,
+    CudaFunction, CudaModule, CudaSlice, CudaStream, DeviceRepr, DriverError, LaunchConfig,
+    PushKernelArg, ValidAsZeroBits, sys,
 };
 pub use gpu::{Gpu, GpuInfo, OrDeviceError, discover};
 pub use nvrtc::{Nvrtc, suggest_nvrtc};

@@ -7,18 +7,21 @@ sample counts. `PairClassifier` and `TripletClassifier` need scikit-learn.
 
 from collections.abc import Iterable, Sequence
 from importlib import import_module
+from os import PathLike, fspath
 from typing import TYPE_CHECKING, Any, TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from finecomb import _native
+from finecomb._cluster import search
 from finecomb._run import Settings, count, optional_count, settings
 from finecomb.genes import _inputs
 from finecomb.genes._model import Estimate, Model, Performance, Prediction, Validation, call_fields
 from finecomb.genes._results import Pairs, Triplets
 
 if TYPE_CHECKING:
+    from distributed import Client
     from typing_extensions import Unpack
 
     from finecomb.genes._estimators import PairClassifier as PairClassifier
@@ -46,6 +49,8 @@ __all__ = [
     "validate",
 ]
 
+_Folder = str | PathLike[str]
+
 
 class Options(TypedDict, total=False):
     """The keywords that `pairs`, `triplets`, `train` and `validate` share."""
@@ -62,7 +67,7 @@ class Options(TypedDict, total=False):
     drop_missing: bool
     """Leave out the genes that have a NaN, which are otherwise an error."""
     device: str | None
-    """`auto`, `cpu`, `cuda` or `cuda:0,1`, joined by `+` for several."""
+    """`auto`, `cpu`, `cuda[:0,1]` or `opencl[:0,1]`, joined by `+` for several."""
     threads: int | None
     """The number of CPU threads; by default all cores."""
     kernel: str | None
@@ -71,7 +76,7 @@ class Options(TypedDict, total=False):
 
 def _prepare(X: ArrayLike, y: ArrayLike, options: Options) -> tuple[_inputs.Study, Settings]:
     rest: dict[str, Any] = dict(options)
-    where = settings(*(rest.pop(name, None) for name in Settings._fields))
+    where = settings(*(rest.pop(name, None) for name in ("device", "threads", "kernel")))
     return _inputs.study(X, y, **rest), where
 
 
@@ -82,11 +87,13 @@ def _search(
     top: int,
     shuffles: tuple[int, int],
     options: Options,
+    checkpoint: _Folder | None,
+    client: "Client | None",
 ) -> dict[str, Any]:
     study, where = _prepare(X, y, options)
-    fields = _native.genes.search(
-        study, triplets, count(top, "top"), _inputs.shuffles(*shuffles), where
-    )
+    where = where._replace(checkpoint=None if checkpoint is None else fspath(checkpoint))
+    arguments = (study, triplets, count(top, "top"), _inputs.shuffles(*shuffles))
+    fields = search(_native.genes.search, arguments, where, client)
     return fields | {"names": np.array(study.matrix.genes)[fields["genes"]]}
 
 
@@ -97,14 +104,17 @@ def pairs(
     *,
     permutations: int = 0,
     seed: int = 0,
+    checkpoint: _Folder | None = None,
+    client: "Client | None" = None,
     **options: "Unpack[Options]",
 ) -> Pairs:
     """Return the `top` pairs of genes whose order best tells two classes apart.
 
-    `permutations` adds p-values, from that many searches with labels shuffled by `seed`. `Options`
-    describes the other keywords.
+    `permutations` adds p-values, from that many searches with labels shuffled by `seed`. A long
+    run resumes from the folder `checkpoint`, or is spread over the Dask cluster of `client`.
+    `Options` describes the other keywords.
     """
-    return Pairs(**_search(X, y, False, top, (permutations, seed), options))
+    return Pairs(**_search(X, y, False, top, (permutations, seed), options, checkpoint, client))
 
 
 def triplets(
@@ -114,14 +124,17 @@ def triplets(
     *,
     permutations: int = 0,
     seed: int = 0,
+    checkpoint: _Folder | None = None,
+    client: "Client | None" = None,
     **options: "Unpack[Options]",
 ) -> Triplets:
     """Return the `top` triplets of genes whose order best tells two classes apart.
 
-    `permutations` adds p-values, from that many searches with labels shuffled by `seed`. `Options`
-    describes the other keywords.
+    `permutations` adds p-values, from that many searches with labels shuffled by `seed`. A long
+    run resumes from the folder `checkpoint`, or is spread over the Dask cluster of `client`.
+    `Options` describes the other keywords.
     """
-    return Triplets(**_search(X, y, True, top, (permutations, seed), options))
+    return Triplets(**_search(X, y, True, top, (permutations, seed), options, checkpoint, client))
 
 
 def train(

@@ -1,20 +1,18 @@
-//! Launches the CUDA kernels, a batch of pivots at a time.
+//! The buffers and launches of the CUDA kernels.
 #![allow(unsafe_code)]
 
-use std::ops::Range;
-
-use finecomb_core::{Progress, Result, Worker};
+use finecomb_core::Result;
 use finecomb_gpu::CudaKernel;
 use finecomb_gpu::cuda::{
-    CudaFunction, CudaSlice, DevicePtr, DeviceRepr, DriverError, Gpu, LaunchConfig, OrDeviceError,
-    PushKernelArg, Source, ValidAsZeroBits,
+    CudaFunction, CudaSlice, DeviceRepr, DriverError, Gpu, LaunchConfig, OrDeviceError,
+    PushKernelArg, Source,
 };
 
+use super::{Launcher, Outcome, batch_size, queue_capacity};
 use crate::RuleKind;
-use crate::search::best::{Best, Found};
+use crate::search::best::Found;
 use crate::search::bounds::{BANDS, STEPS};
 use crate::search::planes::{BLOCK, Planes};
-use crate::search::twins::Kin;
 use crate::search::{PAIR_GROUP, Search};
 
 const TENSOR: &str = "cuda-tensor";
@@ -32,13 +30,8 @@ const SORT_THREADS: usize = 1024;
 /// The threads of a block in the kernels that take a gene each.
 const GENE_THREADS: usize = 128;
 
-/// A launch stays within this memory and this many comparisons of two genes in 128 samples: about
-/// 20 ms on an H100.
-const BATCH_BYTES: usize = 512 << 20;
+/// A launch stays within this many comparisons of two genes in 128 samples: about 20 ms on an H100.
 const BATCH_WORK: usize = 200_000_000_000;
-const MOST_PIVOTS: usize = 2048;
-/// The room in the queue beyond twice the rows asked for.
-const SPARE_ROOM: usize = 1 << 17;
 
 /// The argument of every kernel; `common.cu` describes the fields.
 #[derive(Clone, Copy, Default)]
@@ -63,14 +56,8 @@ struct Launch {
     weights: [i32; 2],
 }
 
-// SAFETY: these three are `repr(C)` structs of integers, laid out as in `common.cu`.
+// SAFETY: a `repr(C)` struct of integers, laid out as in `common.cu`.
 unsafe impl DeviceRepr for Launch {}
-// SAFETY: as above.
-unsafe impl DeviceRepr for Found {}
-// SAFETY: as above.
-unsafe impl DeviceRepr for Kin {}
-// SAFETY: integers may be 0.
-unsafe impl ValidAsZeroBits for Found {}
 
 pub(crate) fn source(kind: RuleKind, words: [usize; 2], kernel: &str) -> Source {
     let common = include_str!("common.cu");
@@ -108,7 +95,7 @@ struct Plan {
 }
 
 impl Plan {
-    fn new(kind: RuleKind, planes: &Planes) -> Self {
+    fn new(kind: RuleKind, planes: &Planes, free: usize) -> Self {
         let genes = planes.gene_count();
         let tiles = genes.div_ceil(TILE);
         let (places, chunks) = (tiles * TILE, planes.words().map(|words| words.div_ceil(BLOCK)));
@@ -133,18 +120,13 @@ impl Plan {
                 places * places / 2 * chunks,
             ),
         };
-        let fitting = BATCH_BYTES / scratch.iter().sum::<usize>().max(1);
-        Self {
-            stages,
-            scratch,
-            batch: fitting.min(BATCH_WORK / work).min(genes).clamp(1, MOST_PIVOTS),
-        }
+        let batch = batch_size(free, scratch.iter().sum(), genes.min(BATCH_WORK / work));
+        Self { stages, scratch, batch }
     }
 }
 
-/// Runs the parts of a search on one GPU.
-pub(crate) struct CudaWorker<'a> {
-    search: &'a Search,
+/// One search on one GPU.
+pub(super) struct Device {
     gpu: Gpu,
     plan: Plan,
     functions: Vec<CudaFunction>,
@@ -154,15 +136,12 @@ pub(crate) struct CudaWorker<'a> {
     counters: CudaSlice<u64>,
     /// The other buffers that `launch` points to.
     _buffers: Vec<Box<dyn Send>>,
-    /// The pivots of the next launch. It starts small, while the floor is low.
-    batch: usize,
-    best: Best,
 }
 
-impl<'a> CudaWorker<'a> {
-    pub fn new(search: &'a Search, gpu: &Gpu, kernel: &str) -> Result<Self> {
-        let plan = Plan::new(search.kind, &search.planes);
-        let capacity = 2 * search.top + SPARE_ROOM;
+impl Device {
+    pub fn new(search: &Search, gpu: &Gpu, kernel: &str) -> Result<Self> {
+        let plan = Plan::new(search.kind, &search.planes, gpu.free_memory()? as usize);
+        let capacity = queue_capacity(search);
         let bytes = size_of_val(&search.planes.bits[..])
             + capacity * size_of::<Found>()
             + plan.batch * plan.scratch.iter().sum::<usize>();
@@ -174,17 +153,18 @@ impl<'a> CudaWorker<'a> {
     }
 
     fn upload(
-        search: &'a Search,
+        search: &Search,
         gpu: &Gpu,
         plan: Plan,
         functions: Vec<CudaFunction>,
         capacity: usize,
     ) -> Result<Self, DriverError> {
-        fn address<T>(buffer: &CudaSlice<T>) -> u64 {
-            buffer.device_ptr(buffer.stream()).0
-        }
-        fn keep<T: Send + 'static>(buffers: &mut Vec<Box<dyn Send>>, buffer: CudaSlice<T>) -> u64 {
-            let address = address(&buffer);
+        fn keep<T: Send + 'static>(
+            gpu: &Gpu,
+            buffers: &mut Vec<Box<dyn Send>>,
+            buffer: CudaSlice<T>,
+        ) -> u64 {
+            let address = gpu.address(&buffer);
             buffers.push(Box::new(buffer));
             address
         }
@@ -192,18 +172,18 @@ impl<'a> CudaWorker<'a> {
         let mut scratch = [0; 6];
         for (address, bytes) in scratch.iter_mut().zip(plan.scratch).filter(|&(_, bytes)| bytes > 0)
         {
-            *address = keep(&mut buffers, stream.alloc_zeros::<u8>(bytes * plan.batch)?);
+            *address = keep(gpu, &mut buffers, stream.alloc_zeros::<u8>(bytes * plan.batch)?);
         }
         let [unsorted, standings, order, extents, sides, ties] = scratch;
         let pivots = stream.alloc_zeros(plan.batch)?;
         let (queue, counters) = (stream.alloc_zeros(capacity)?, stream.alloc_zeros(2)?);
         let launch = Launch {
-            planes: keep(&mut buffers, stream.clone_htod(planes.bits.as_flattened())?),
-            shifts: keep(&mut buffers, stream.clone_htod(&search.shifts)?),
-            kin: keep(&mut buffers, stream.clone_htod(&search.twins.kin)?),
-            pivots: address(&pivots),
-            queue: address(&queue),
-            counters: address(&counters),
+            planes: keep(gpu, &mut buffers, stream.clone_htod(planes.bits.as_flattened())?),
+            shifts: keep(gpu, &mut buffers, stream.clone_htod(&search.shifts)?),
+            kin: keep(gpu, &mut buffers, stream.clone_htod(&search.twins.kin)?),
+            pivots: gpu.address(&pivots),
+            queue: gpu.address(&queue),
+            counters: gpu.address(&counters),
             unsorted,
             standings,
             order,
@@ -216,10 +196,8 @@ impl<'a> CudaWorker<'a> {
             depth: planes.depth as i32,
             weights: planes.weights(),
         };
-        let (gpu, best) = (gpu.clone(), search.fresh());
         Ok(Self {
-            search,
-            gpu,
+            gpu: gpu.clone(),
             plan,
             functions,
             launch,
@@ -227,16 +205,11 @@ impl<'a> CudaWorker<'a> {
             queue,
             counters,
             _buffers: buffers,
-            batch: 1,
-            best,
         })
     }
 
-    /// Searches `pivots`, and says whether that is complete. If the queue has overflowed, what it
-    /// holds only raises the floor, so that a second try passes fewer rules.
-    fn try_batch(&mut self, pivots: &[u32]) -> Result<bool, DriverError> {
-        let (stream, mut found) = (self.gpu.stream(), self.search.fresh());
-        self.launch.floor = found.floor();
+    fn launch(&mut self, pivots: &[u32]) -> Result<Outcome, DriverError> {
+        let stream = self.gpu.stream();
         stream.memcpy_htod(pivots, &mut self.pivots)?;
         stream.memset_zeros(&mut self.counters)?;
         for (stage, function) in self.plan.stages.iter().zip(&self.functions) {
@@ -251,39 +224,21 @@ impl<'a> CudaWorker<'a> {
         }
         let counters = stream.clone_dtoh(&self.counters)?;
         let (passed, tied) = (counters[0], counters[1]);
-        found.count(self.launch.floor.score, tied);
-        if passed > 0 {
-            let queued = self.queue.slice(..passed.min(self.launch.capacity) as usize);
-            for rule in stream.clone_dtoh(&queued)? {
-                self.search.offer(&mut found, rule);
-            }
-        }
-        self.search.raise(found.floor());
-        let complete = passed <= self.launch.capacity;
-        if complete {
-            self.best.merge(found);
-            self.search.raise(self.best.floor());
-        }
-        Ok(complete)
+        let queued = match passed.min(self.launch.capacity) as usize {
+            0 => Vec::new(),
+            count => stream.clone_dtoh(&self.queue.slice(..count))?,
+        };
+        Ok(Outcome { queued, complete: passed <= self.launch.capacity, tied })
     }
 }
 
-impl Worker<Search> for CudaWorker<'_> {
-    fn run(&mut self, part: &Range<usize>, progress: &Progress) -> Result<()> {
-        let pivots = self.search.pivots(part);
-        let mut left = &pivots[..];
-        while !left.is_empty() {
-            let count = self.batch.min(left.len());
-            let done = if self.try_batch(&left[..count]).or_device_error()? { count } else { 0 };
-            self.batch =
-                if done > 0 { 2 * self.batch } else { count / 2 }.clamp(1, self.plan.batch);
-            left = &left[done..];
-            progress.advance(done as u64)?;
-        }
-        Ok(())
+impl Launcher for Device {
+    fn most_pivots(&self) -> usize {
+        self.plan.batch
     }
 
-    fn partial(&mut self) -> Result<Best> {
-        Ok(self.best.clone())
+    fn search(&mut self, pivots: &[u32], floor: Found) -> Result<Outcome> {
+        self.launch.floor = floor;
+        self.launch(pivots).or_device_error()
     }
 }

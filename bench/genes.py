@@ -96,7 +96,7 @@ def measure(label: str, data: Data | None, peer_rate: float = 0, **where: Any) -
     # On a GPU, the first of two runs compiles the kernel and opens the device.
     seconds, found = timed(
         lambda: genes.triplets(*data, TOP, **where),
-        repeats=2 if "cuda" in where["device"] else 1,
+        repeats=2 if where["device"] != "cpu" else 1,
         clock=time.process_time if one_thread else time.perf_counter,
     )
     check(data, found)

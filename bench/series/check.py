@@ -25,7 +25,8 @@ def check(profile: Profile, x: Values, against: Values | None, rows: int) -> Non
     queries = _prepared(sliding_window_view(x, profile.window)[sample], profile)
     windows = sliding_window_view(x if against is None else against, profile.window)
     ranked = _rough(queries, windows, profile)
-    for row, query, rough in zip(sample.tolist(), queries, ranked, strict=True):
+
+    def check_row(row: int, query: Values, rough: Values) -> None:
         if profile.exclusion is not None:
             rough[max(row - profile.exclusion, 0) : row + profile.exclusion + 1] = np.inf
         lists = [(distance[row], neighbor[row], 0, len(rough))]
@@ -49,6 +50,9 @@ def check(profile: Profile, x: Values, against: Values | None, rows: int) -> Non
                 error, loss = 1e-12 * true, (true - best) / np.maximum(best, np.finfo(float).tiny)
             require(np.all(abs(reported[found >= 0] - true) <= error), f"row {row}'s distance")
             require(np.all(loss <= 1e-12), f"row {row} has a nearer neighbour")
+
+    with ThreadPoolExecutor(cores()) as pool:
+        list(pool.map(check_row, sample.tolist(), queries, ranked))
 
 
 def _prepared(windows: Values, profile: Profile) -> Values:

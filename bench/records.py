@@ -115,7 +115,7 @@ def time_kernels(options: argparse.Namespace, size: int, device: str) -> None:
 
 def gpu(options: argparse.Namespace) -> None:
     """A million by a million on one GPU, from arrays to links, warm."""
-    time_kernels(options, options.size or 1_000_000, "cuda:0")
+    time_kernels(options, options.size or 1_000_000, options.device)
 
 
 def all_cores(options: argparse.Namespace) -> None:
@@ -196,6 +196,7 @@ def main(argv: Sequence[str]) -> None:
     parser = argparse.ArgumentParser(prog="python -m bench records", description=__doc__)
     add = parser.add_argument
     add("--size", type=int, help="records a side (each case has its own)")
+    add("--device", default="cuda:0", help="for gpu (%(default)s)")
     add("--bits", type=lambda text: [int(x) for x in text.split(",")], default="1024,4096")
     add("--kernels", type=lambda text: text.split(","), help="a list (the fastest)")
     add("--repeats", type=int, default=2, help="runs to take the best of (%(default)s)")

@@ -31,13 +31,24 @@ def genes(folder, size, seed):
 
 
 @pytest.fixture(autouse=True)
-def gaps_are_meant():
+def gaps_and_ties_are_meant():
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".* touch a gap")
+        warnings.filterwarnings("ignore", ".* touch a gap|a tie decided")
         yield
 
 
-@pytest.fixture(params=[series, genes])
+def records(folder, size, seed):
+    """So low a threshold makes one-to-one links scan again after the main search."""
+    random = np.random.default_rng(seed)
+    a, b = (random.integers(256, size=(count * size, 128), dtype=np.uint8) for count in (700, 600))
+    b[:200] = a[100:300] ^ (random.random((200, 128)) < 0.3)
+    np.save(folder / "a.npy", a)
+    np.save(folder / "b.npy", b)
+    line = ["records", "link", "a.npy", "b.npy", "-t", 0.5]
+    return line, partial(finecomb.records.link, a, b, 0.5)
+
+
+@pytest.fixture(params=[series, records, genes])
 def search(request, tmp_path):
     """Writes an input to `tmp_path`. `size` makes it longer, and `seed` different."""
 

@@ -12,8 +12,8 @@ def test_opencl_alone_or_beside_the_cpu_gives_the_same_bytes(command, search, op
     line = search().line
     plain = command(*line, "--device", "cpu").stdout
     for device in opencl, f"{opencl},0+cpu":
-        done = command(*line, "--device", device)
-        assert "kernel opencl" in done.stderr and done.stdout == plain
+        assert command(*line, "--device", device).stdout == plain
+    assert search().call(device=opencl).kernel == "opencl"
 
 
 @pytest.mark.parametrize("device", ["opencl:0", "cuda:0"])
@@ -37,7 +37,7 @@ def test_a_series_larger_than_the_device_goes_through_in_parts(
 def test_timings_name_each_stage(command, search):
     stages = re.findall(r"^time: (.+?) +[\d.]+ s$", command(*search().line, "--timings").stderr, re.M)
     expected = {"read", "open devices", "prepare", "load devices", "search", "merge", "finish"}
-    assert set(stages) == expected | {"write", "total"}
+    assert set(stages) == expected | {"output", "total"}
 
 
 @pytest.fixture

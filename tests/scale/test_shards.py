@@ -4,6 +4,7 @@ import random
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 
@@ -77,3 +78,15 @@ def test_shards_of_version_1_still_merge(command):
     for expected in searches:
         parts = folder.glob(expected.name.replace("expected.csv", "*.part"))
         assert command("merge", *parts, "--inputs-in", folder).stdout == expected.read_text()
+
+
+@pytest.mark.parametrize("mode", ["one-to-one", "pairs"])
+def test_three_parties_can_be_sharded(command, tmp_path, mode):
+    random = np.random.default_rng(0)
+    people = random.integers(256, size=(90, 32), dtype=np.uint8)
+    for name, count in zip("abc", (90, 3, 50), strict=True):
+        np.save(tmp_path / name, random.permutation(people)[:count])
+    line = ["records", "link", "a.npy", "b.npy", "c.npy", "-t", 0.62, "--mode", mode]
+    plain = command(*line)
+    assert len(plain.rows) > 50
+    assert command("merge", *make_shards(command, line, 5)).stdout == plain.stdout

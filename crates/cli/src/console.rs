@@ -57,12 +57,6 @@ impl Console {
         }
     }
 
-    /// Names the kernel of a finished search, whose result is written next.
-    pub fn writing(&self, kernel: &str) {
-        self.note(&format!("kernel {kernel}"));
-        self.stage("write");
-    }
-
     fn timings(&self) -> MutexGuard<'_, Timings> {
         self.timings.lock().unwrap_or_else(PoisonError::into_inner)
     }

@@ -45,12 +45,12 @@ enum Command {
     /// Link people across data sets by the Dice similarity of Bloom filters
     #[command(subcommand)]
     Records(records::Command),
-    /// Disease control probability and other metrics from dose-volume histograms
-    #[command(subcommand)]
-    Dose(dose::Command),
     /// Top-scoring gene pairs and triplets, and their classifiers
     #[command(subcommand)]
     Genes(genes::Command),
+    /// Disease control probability and other metrics from dose-volume histograms
+    #[command(subcommand)]
+    Dose(dose::Command),
     /// Join the shards of a search into its result
     Merge(scale::Merge),
     /// List the devices and kernels of this machine
@@ -65,6 +65,7 @@ impl Command {
         match self {
             Self::Series(command) => command.scalable(),
             Self::Genes(command) => command.scalable(),
+            Self::Records(command) => command.scalable(),
             _ => None,
         }
     }

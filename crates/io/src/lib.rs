@@ -10,8 +10,8 @@ mod frame;
 pub mod genes;
 mod input;
 mod output;
-pub mod records;
 pub mod parts;
+pub mod records;
 pub mod series;
 mod table;
 

@@ -93,7 +93,7 @@ pub fn dedupe(filters: &Filters, options: &GroupOptions, run: &Run) -> Result<Gr
 pub(crate) fn dedupe_set(search: &Search, options: &GroupOptions) -> Result<Groups> {
     let set = &search.sets[0];
     let scan = Scan::new(set, set, options.threshold, usize::MAX).admitting(Admit::UpperTriangle);
-    let pairs = ranked(search.run(&scan)?, search.context).into_iter();
+    let pairs = ranked(search.run(scan)?, search.context).into_iter();
     groups_of(
         search,
         pairs.map(|(a, entry)| ((0, a as usize), (0, entry.b as usize))),
@@ -129,14 +129,14 @@ fn search_across<'a>(sets: &[&'a Filters<'a>], context: &'a Context) -> Result<S
 }
 
 fn ranked_across(search: &Search, threshold: Threshold) -> Result<Vec<Pair>> {
+    let scan = |(x, y)| Scan::new(&search.sets[x], &search.sets[y], threshold, usize::MAX);
+    let scans: Vec<_> = set_pairs(search.sets.len()).map(scan).collect();
     let mut pairs = Vec::new();
-    for (x, y) in set_pairs(search.sets.len()) {
-        let scan = Scan::new(&search.sets[x], &search.sets[y], threshold, usize::MAX);
-        for (a, list) in (0..).zip(search.run(&scan)?) {
+    for ((x, y), lists) in set_pairs(search.sets.len()).zip(search.run_all(&scans)?) {
+        for (a, list) in (0..).zip(lists) {
             let sets = [x as u32, y as u32];
             pairs.extend(list.into_iter().map(|entry| (Reverse(entry.score), sets, [a, entry.b])));
         }
-        scan.ensure_room(pairs.len() as u64)?;
     }
     search.context.install(|| pairs.par_sort_unstable());
     Ok(pairs)

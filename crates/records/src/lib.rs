@@ -7,11 +7,12 @@ mod bits;
 mod blocks;
 mod bound;
 mod cpu;
-mod cuda;
 mod diagnose;
 mod encode;
 mod filters;
+mod gpu;
 mod groups;
+mod job;
 mod link;
 mod matching;
 #[cfg(test)]
@@ -25,9 +26,9 @@ mod solver;
 mod tests;
 mod thresholds;
 
-pub use cuda::CUDA_KERNELS;
 pub use encode::{ColumnReport, EncodeOptions, Encoded, People, Schema, encode, secret_check};
 pub use filters::{Filters, MAX_BITS};
+pub use gpu::CUDA_KERNELS;
 pub use groups::{Candidates, GroupOptions, Groups, candidates, dedupe, group};
 pub use link::{LinkOptions, Links, Margins, Mode, link};
 pub use score::Threshold;

@@ -129,7 +129,7 @@ pub fn link(a: &Filters, b: &Filters, options: &LinkOptions, run: &Run) -> Resul
 
 pub(crate) fn link_sets(search: &Search, options: &LinkOptions) -> Result<Links> {
     let (a, b) = (&search.sets[0], &search.sets[1]);
-    let scan = |depth| search.run(&Scan::new(a, b, options.threshold, depth));
+    let scan = |depth| search.run(Scan::new(a, b, options.threshold, depth));
     let (links, ties) = match options.mode {
         Mode::OneToOne => {
             let matching = greedy(search, options.threshold)?;
@@ -186,8 +186,8 @@ fn runners_up(
     let mut rows: Vec<_> = records.iter().map(|&record| record as u32).collect();
     rows.sort_unstable();
     rows.dedup();
-    let lists =
-        search.run(&Scan::new(set, other, Threshold::ZERO, 2).among(&rows, &other.records))?;
+    let lists = search
+        .run_further(Scan::new(set, other, Threshold::ZERO, 2).among(&rows, &other.records))?;
     let runner_up = |(&record, &partner): (&usize, &usize)| {
         let list = &lists[rows.partition_point(|&row| (row as usize) < record)];
         list.iter().find(|entry| entry.b as usize != partner).map_or(f64::NAN, |x| x.score.dice())

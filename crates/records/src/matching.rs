@@ -59,7 +59,7 @@ pub(crate) struct Matching {
 pub(crate) fn greedy(search: &Search, threshold: Threshold) -> Result<Matching> {
     let (a, b, room) = (&search.sets[0], &search.sets[1], search.room);
     let mut depth = FIRST_DEPTH.min(room.depth);
-    let mut lists = search.run(&Scan::new(a, b, threshold, depth))?;
+    let mut lists = search.run(Scan::new(a, b, threshold, depth))?;
     let best_scores = lists.par_iter().filter_map(|list| Some(list.first()?.score));
     let best_scores = search.context.install(|| best_scores.collect());
     let (suitors, holders) = search.context.install(|| {
@@ -148,7 +148,7 @@ impl Proposals<'_> {
         };
         let columns: Vec<_> = b.records.iter().copied().filter(within_reach).collect();
         let scan = Scan::new(a, b, self.threshold, depth).among(rows, &columns);
-        self.search.run(&scan.admitting(Admit::Challengers(&self.holders)))
+        self.search.run_further(scan.admitting(Admit::Challengers(&self.holders)))
     }
 
     /// Cuts long lists short once they hold more than the room allows.

@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use finecomb_core::{Context, Job, Progress, Result, Worker, ensure_memory};
+use finecomb_core::{Context, Progress, Result, ensure_memory};
 use rayon::prelude::*;
 
 use crate::matching::Holder;
@@ -61,7 +61,7 @@ pub(crate) struct Scan<'a> {
     pub admit: Admit<'a>,
     /// The most entries that a row keeps.
     pub depth: usize,
-    threshold: Threshold,
+    pub threshold: Threshold,
     /// The floor of the threshold.
     pub floor: i32,
     kept: AtomicU64,
@@ -196,52 +196,6 @@ pub(crate) fn entries_in(lists: &[Shortlist]) -> usize {
     lists.iter().map(Shortlist::len).sum()
 }
 
-/// The lists of some parts, each with the place of its first row. A list of the scan's full depth
-/// has been cut off at its last entry.
-type Bands = Vec<(usize, Vec<Shortlist>)>;
-
-impl Job for Scan<'_> {
-    /// Places in `rows`.
-    type Part = Range<usize>;
-    type Partial = Bands;
-    /// Each row's entries, best first.
-    type Output = Vec<Vec<Entry>>;
-
-    fn parts(&self, count: usize) -> Vec<Range<usize>> {
-        let rows = self.rows.len() as u128;
-        let edge = |part: usize| {
-            let (part, count) = (part as u128, count as u128);
-            match self.admit {
-                Admit::UpperTriangle => rows - (rows * rows * (count - part) / count).isqrt(),
-                _ => rows * part / count,
-            }
-        };
-        let parts = (0..count).map(|part| edge(part) as usize..edge(part + 1) as usize);
-        parts.filter(|part| !part.is_empty()).collect()
-    }
-
-    fn cost(&self, part: &Range<usize>) -> u64 {
-        self.pairs_in(part, &(0..self.columns.len()))
-    }
-
-    fn merge(&self, mut left: Bands, right: Bands) -> Bands {
-        left.extend(right);
-        left
-    }
-
-    fn finish(&self, mut whole: Bands, context: &Context) -> Result<Vec<Vec<Entry>>> {
-        whole.sort_by_key(|&(start, _)| start);
-        // Collecting reuses each band's memory.
-        let mut bands = whole
-            .into_iter()
-            .map(|(_, band)| band.into_iter().map(Shortlist::into_vec).collect::<Vec<_>>());
-        let mut lists = bands.next().unwrap_or_default();
-        lists.extend(bands.flatten());
-        context.install(|| lists.par_iter_mut().for_each(|list| list.sort_unstable()));
-        Ok(lists)
-    }
-}
-
 /// A device's way to offer rows every column that they might keep.
 pub(crate) trait Kernel: Send {
     /// Fills one list for each of `rows`.
@@ -251,23 +205,4 @@ pub(crate) trait Kernel: Send {
         lists: &mut [Shortlist],
         progress: &Progress,
     ) -> Result<()>;
-}
-
-/// A kernel and what it has found.
-pub(crate) struct Scanner<'a> {
-    pub kernel: Box<dyn Kernel + 'a>,
-    pub found: Bands,
-}
-
-impl Worker<Scan<'_>> for Scanner<'_> {
-    fn run(&mut self, part: &Range<usize>, progress: &Progress) -> Result<()> {
-        let mut lists = vec![Shortlist::new(); part.len()];
-        self.kernel.fill(part.clone(), &mut lists, progress)?;
-        self.found.push((part.start, lists));
-        Ok(())
-    }
-
-    fn partial(&mut self) -> Result<Bands> {
-        Ok(std::mem::take(&mut self.found))
-    }
 }

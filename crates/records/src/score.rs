@@ -28,6 +28,11 @@ impl Score {
         f64::from(2 * self.common) / f64::from(self.total.get())
     }
 
+    /// The bits that both filters have.
+    pub fn common(self) -> u32 {
+        self.common
+    }
+
     /// The score in units of `1 / ONE`, rounded down.
     pub fn floor(self) -> i32 {
         (2 * self.common * ONE as u32 / self.total.get()) as i32

@@ -3,12 +3,13 @@
 use std::collections::HashMap;
 
 use fearless_simd::Level;
-use finecomb_core::{Context, CpuKernel, Error, Result, Worker, execute};
+use finecomb_core::{Context, CpuKernel, Error, Result, Workers, execute, execute_stored};
 use finecomb_gpu::{Placement, kernel_names, place};
 
 use crate::blocks::Membership;
-use crate::scan::{Entry, Scan, Scanner};
-use crate::{CUDA_KERNELS, Filters, cpu, cuda, diagnose, sample};
+use crate::job::{Scanner, Scans};
+use crate::scan::{Entry, Scan};
+use crate::{CUDA_KERNELS, Filters, cpu, diagnose, gpu, sample};
 
 /// The bits of pairs that one core scans in a second, roughly (AVX2, Zen 3).
 const CORE_BITS_PER_SECOND: f64 = 1e12;
@@ -59,6 +60,7 @@ pub(crate) struct Search<'a> {
 impl<'a> Search<'a> {
     /// A search of each pair of the sets, or of a single set against itself.
     pub fn new(filters: &[&'a Filters<'a>], context: &'a Context) -> Result<Self> {
+        context.stage("prepare");
         let sets = prepare(filters, context)?;
         diagnose::report(&sets, context);
         let pairs = match &sets[..] {
@@ -71,26 +73,48 @@ impl<'a> Search<'a> {
     }
 
     pub fn kernel(&self) -> String {
-        kernel_names(&self.placements)
+        kernel_names(&self.placements, self.context)
     }
 
-    /// The entries of each row, best first.
-    pub fn run(&self, scan: &Scan) -> Result<Vec<Vec<Entry>>> {
-        if scan.pairs() == 0 {
-            return Ok(vec![Vec::new(); scan.rows.len()]);
-        }
-        let most = scan.pairs().min((scan.rows.len() as u64).saturating_mul(scan.depth as u64));
-        if most > FEW_PAIRS && scan.ensure_room(most).is_err() {
-            scan.ensure_room(most.min(self.context.install(|| sample::passing_pairs(scan))))?;
-        }
-        let worker = |placement: &Placement| {
-            let kernel = match placement {
-                Placement::Cpu(kernel) => cpu::kernel(scan, *kernel, self.context),
-                Placement::Cuda(gpu, name) => cuda::kernel(scan, gpu, name, self)?,
-            };
-            Ok(Box::new(Scanner { kernel, found: Vec::new() }) as Box<dyn Worker<Scan>>)
+    /// The entries of each row of a search's first scan, best first.
+    pub fn run(&self, scan: Scan) -> Result<Vec<Vec<Entry>>> {
+        Ok(self.run_all(&[scan])?.remove(0))
+    }
+
+    /// The same for several first scans. These are the ones that checkpoints and shards hold.
+    pub fn run_all(&self, scans: &[Scan]) -> Result<Vec<Vec<Vec<Entry>>>> {
+        execute_stored(&Scans(scans), &self.kernel(), |_| self.workers(scans), self.context)
+    }
+
+    /// The same for a scan that depends on the result of the first.
+    pub fn run_further(&self, scan: Scan) -> Result<Vec<Vec<Entry>>> {
+        let scans = [scan];
+        Ok(execute(&Scans(&scans), self.workers(&scans)?, self.context)?.remove(0))
+    }
+
+    /// Fails if the pairs that the scans would keep do not fit in memory.
+    fn workers<'s>(&'s self, scans: &'s [Scan<'s>]) -> Result<Workers<'s, Scans<'s>>> {
+        let most = |scan: &Scan| {
+            scan.pairs().min((scan.rows.len() as u64).saturating_mul(scan.depth as u64))
         };
-        execute(scan, self.placements.iter().map(worker).collect::<Result<_>>()?, self.context)
+        let sampled = |scan: &Scan| match most(scan) {
+            0 => 0,
+            most => most.min(self.context.install(|| sample::passing_pairs(scan))),
+        };
+        let in_all =
+            |pairs: &dyn Fn(&Scan) -> u64| scans.iter().map(pairs).fold(0, u64::saturating_add);
+        if in_all(&most) > FEW_PAIRS && scans[0].ensure_room(in_all(&most)).is_err() {
+            scans[0].ensure_room(in_all(&sampled))?;
+        }
+        let worker = |placement: &'s Placement| {
+            let open = move |scan| match placement {
+                Placement::Cpu(kernel) => Ok(cpu::kernel(scan, *kernel, self.context)),
+                Placement::Cuda(device, name) => gpu::cuda_kernel(scan, device, name, self),
+                Placement::OpenCl(device) => gpu::opencl_kernel(scan, device, self),
+            };
+            Ok(Box::new(Scanner::new(scans, Box::new(open))?) as _)
+        };
+        self.placements.iter().map(worker).collect()
     }
 }
 

@@ -12,6 +12,7 @@ use super::inputs::InputFlags;
 use crate::console::Console;
 use crate::destination::Destination;
 use crate::flags::{OutputFlags, RunFlags};
+use crate::scale::{Scalable, ScaleFlags};
 use crate::summary;
 
 #[derive(Args)]
@@ -64,6 +65,8 @@ pub struct Link {
     candidates: Option<PathBuf>,
     #[command(flatten)]
     shared: SharedFlags,
+    #[command(flatten)]
+    scale: ScaleFlags,
 }
 
 /// Where the results of `link` go.
@@ -73,6 +76,12 @@ struct Outputs {
 }
 
 impl Link {
+    pub fn scalable(&mut self) -> Scalable<'_> {
+        let SharedFlags { output, input, run, .. } = &mut self.shared;
+        let inputs = input.paths(&self.files).map(AsRef::as_ref).collect();
+        Scalable { scale: &mut self.scale, output, run, inputs }
+    }
+
     pub fn run(self, console: &Console) -> Result<()> {
         let Self { files, shared, .. } = &self;
         let options = LinkOptions::new(shared.threshold).mode(self.mode).margins(self.margins);

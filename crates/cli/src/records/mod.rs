@@ -11,6 +11,7 @@ pub use dice::Dice;
 use finecomb_core::Result;
 
 use crate::console::Console;
+use crate::scale::Scalable;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -25,6 +26,11 @@ pub enum Command {
 }
 
 impl Command {
+    pub fn scalable(&mut self) -> Option<Scalable<'_>> {
+        let Self::Link(command) = self else { return None };
+        Some(command.scalable())
+    }
+
     pub fn run(self, console: &Console) -> Result<()> {
         match self {
             Self::Encode(command) => command.run(console),

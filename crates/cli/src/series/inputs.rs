@@ -111,7 +111,7 @@ impl Inputs {
     pub fn compute(&self, options: &Options, run: &Run, console: &Console) -> Result<Profile> {
         let found = profile(self.samples(), self.other_samples(), options, run)
             .map_err(|error| naming(&self.names, error))?;
-        console.writing(&found.kernel);
+        console.note(&format!("kernel {}", found.kernel));
         Ok(found)
     }
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{ArgAction, Args};
-use finecomb_core::{Error, Result};
+use finecomb_core::{Error, Observer, Result};
 use finecomb_gpu::opencl::{self, Accelerator, Prebuilt};
 use finecomb_io::{Input, OutputFile};
 use finecomb_series::{opencl_source, profile};
@@ -67,7 +67,7 @@ impl MpHost {
         }
         let found =
             profile(&finecomb_io::series::doubles(&Input::open(path)?)?, None, &options, &run)?;
-        console.writing(&found.kernel);
+        console.note(&format!("kernel {}", found.kernel));
         let distances = distances.stage(|file| {
             found.distance.iter().try_for_each(|distance| file.write_all(&distance.to_le_bytes()))
         })?;

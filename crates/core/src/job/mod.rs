@@ -70,5 +70,5 @@ pub fn execute<J: Job>(job: &J, workers: Workers<J>, context: &Context) -> Resul
 
 fn finish<J: Job>(job: &J, whole: J::Partial, context: &Context) -> Result<J::Output> {
     context.stage("finish");
-    job.finish(whole, context)
+    job.finish(whole, context).inspect(|_| context.stage("output"))
 }

@@ -68,7 +68,7 @@ pub fn execute_stored<'a, J: Storable>(
     let all = deal(job, workers, &shard.share(), earlier, saving, context)?;
     match &storage.shard {
         Some((_, store)) => {
-            context.stage("write");
+            context.stage("output");
             save(store, &all).and(Err(Error::Cancelled))
         }
         None => finish(job, all.found, context),

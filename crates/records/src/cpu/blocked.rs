@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use fearless_simd::Level;
-use finecomb_core::{Job, Progress, Result};
+use finecomb_core::{Progress, Result};
 use rayon::prelude::*;
 
 use crate::bits::common_at;
@@ -37,7 +37,7 @@ impl Kernel for Blocked<'_> {
                 scan.offer(list, a, b, common);
             }
             scan.count_kept(list.len())?;
-            progress.advance(scan.cost(&(row..row + 1)))
+            progress.advance(scan.pairs_in(&(row..row + 1), &(0..scan.columns.len())))
         };
         let each = rows.into_par_iter().zip(lists);
         progress.context().install(|| each.try_for_each_init(Vec::new, fill_row))

@@ -7,13 +7,18 @@ stands for its shortest spelling.
 
 from collections.abc import Iterable
 from decimal import Decimal
-from typing import Literal
+from os import PathLike
+from typing import TYPE_CHECKING, Literal
 
 from finecomb import _native
+from finecomb._cluster import search
 from finecomb._run import optional_count, settings
 from finecomb.records._encode import ColumnReport, Encoded, encode, secret_check
 from finecomb.records._filters import Filters, FiltersLike, as_filters, load
 from finecomb.records._results import Candidates, Groups, Links, Thresholds
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 __all__ = [
     "Candidates",
@@ -47,16 +52,21 @@ def link(
     device: str | None = None,
     threads: int | None = None,
     kernel: str | None = None,
+    checkpoint: str | PathLike[str] | None = None,
+    client: "Client | None" = None,
 ) -> Links:
     """Compare each record of `a` with each record of `b`, and return the links.
 
     `one-to-one` goes down the passing pairs and takes each whose records are both free. `best`
     gives each record of `a` its best partner. `pairs` gives every passing pair or, with `k`, the
     best k of each record of `a`. `margins` adds each record's best score with anyone else.
+
+    A long run resumes from the folder `checkpoint`, or is spread over the Dask cluster of `client`.
     """
-    sets, run = [as_filters(a, "a"), as_filters(b, "b")], settings(device, threads, kernel)
-    k = optional_count(k, "k")
-    return Links(**_native.records.link(sets, str(threshold), mode, k, bool(margins), run))
+    sets, k = [as_filters(a, "a"), as_filters(b, "b")], optional_count(k, "k")
+    arguments = (sets, str(threshold), mode, k, bool(margins))
+    run = settings(device, threads, kernel, checkpoint)
+    return Links(**search(_native.records.link, arguments, run, client))
 
 
 def group(

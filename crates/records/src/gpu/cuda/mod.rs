@@ -1,6 +1,8 @@
 //! The buffers and launches of a scan on one GPU.
 #![allow(unsafe_code)]
 
+mod variant;
+
 use std::ops::Range;
 
 use finecomb_core::{Context, Result};
@@ -10,30 +12,15 @@ use finecomb_gpu::cuda::{
 };
 use rayon::prelude::*;
 
-use super::variant::{STEP_WORDS, TILE, Variant};
+pub use self::variant::CUDA_KERNELS;
+pub(super) use self::variant::Variant;
+use super::engine::{Engine, Hit, Outcome, QUAD_BYTES, STEP_BYTES, TILE, WAVES, gather};
 use crate::Filters;
 use crate::bound::{Panel, record_terms};
 use crate::scan::Scan;
 
-const STEP_BYTES: usize = 8 * STEP_WORDS;
-
-/// `verify` reads filters as 16-byte vectors.
-const QUAD_BYTES: usize = 16;
-
 /// Filters reach the GPU through page-locked memory of this size, which all threads fill.
 const STAGING_BYTES: usize = 16 << 20;
-
-/// A launch has about this many blocks for each multiprocessor, where the columns allow it.
-const WAVES: usize = 16;
-
-/// A pair that may be kept, by its places among the loaded rows and columns.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub(super) struct Hit {
-    pub row: u32,
-    pub column: u32,
-    pub common: u32,
-}
 
 /// `Sweep` of `common.cu`.
 #[repr(C)]
@@ -46,8 +33,6 @@ struct Sweep {
     capacity: i32,
 }
 
-// SAFETY: plain integers, laid out as CUDA's `uint3`.
-unsafe impl DeviceRepr for Hit {}
 // SAFETY: plain integers, laid out as in `common.cu`.
 unsafe impl DeviceRepr for Sweep {}
 
@@ -64,13 +49,6 @@ pub(super) struct Columns {
     order: CudaSlice<u32>,
 }
 
-pub(super) struct Outcome {
-    /// The pairs that passed the bound.
-    pub queued: usize,
-    /// None if they overflowed the queue.
-    pub hits: Option<Vec<Hit>>,
-}
-
 pub(super) struct Device<'a> {
     scan: &'a Scan<'a>,
     gpu: Gpu,
@@ -84,12 +62,6 @@ pub(super) struct Device<'a> {
 }
 
 impl<'a> Device<'a> {
-    pub const BYTES_PER_QUEUED: usize = size_of::<u64>() + size_of::<Hit>();
-
-    pub fn bytes_per_record(width: usize, steps: usize) -> usize {
-        width.next_multiple_of(QUAD_BYTES) + steps * STEP_BYTES + 3 * size_of::<i32>()
-    }
-
     pub fn new(
         scan: &'a Scan<'a>,
         gpu: Gpu,
@@ -114,13 +86,74 @@ impl<'a> Device<'a> {
         Ok(Self { scan, gpu, variant, steps, functions, queue, hits, counts })
     }
 
-    /// The length of the queue.
-    pub fn capacity(&self) -> usize {
+    fn upload<T: DeviceRepr>(&self, values: &[T]) -> Result<CudaSlice<T>> {
+        self.gpu.stream().clone_htod(values).or_device_error()
+    }
+
+    /// The filters of `records`, each padded to whole vectors.
+    fn upload_filters(
+        &self,
+        filters: &Filters,
+        records: &[u32],
+        context: &Context,
+    ) -> Result<CudaSlice<u8>> {
+        let padded = filters.width().next_multiple_of(QUAD_BYTES);
+        let stream = self.gpu.stream();
+        let batch = records.len().min(STAGING_BYTES / padded);
+        // SAFETY: each byte of both is written before it is read.
+        let (uploaded, staging) = unsafe {
+            (stream.alloc(records.len() * padded), stream.context().alloc_pinned(batch * padded))
+        };
+        let (mut uploaded, mut staging) = (uploaded.or_device_error()?, staging.or_device_error()?);
+        for (number, records) in records.chunks(batch).enumerate() {
+            let staged = &mut staging.as_mut_slice().or_device_error()?[..records.len() * padded];
+            gather(filters, records, staged, context);
+            let mut place = uploaded.slice_mut(number * batch * padded..);
+            stream
+                .memcpy_htod(&*staged, &mut place)
+                .and_then(|()| stream.synchronize())
+                .or_device_error()?;
+        }
+        Ok(uploaded)
+    }
+
+    /// Tiles of prefixes: of rows as they are, or of columns in `order`.
+    fn pack(
+        &self,
+        filters: &CudaSlice<u8>,
+        count: usize,
+        order: Option<&CudaSlice<u32>>,
+    ) -> Result<CudaSlice<u8>> {
+        let stream = self.gpu.stream();
+        let padded = count.next_multiple_of(self.variant.block_rows);
+        // SAFETY: `pack` writes every byte.
+        let mut tiles =
+            unsafe { stream.alloc(padded * self.steps * STEP_BYTES) }.or_device_error()?;
+        let sizes = [count, filters.len() / count / 4, self.steps].map(|size| size as i32);
+        let (null, are_rows) = (0u64, i32::from(order.is_none()));
+        let mut pack = stream.launch_builder(&self.functions[0]);
+        pack.arg(filters);
+        match order {
+            Some(order) => pack.arg(order),
+            None => pack.arg(&null),
+        };
+        pack.arg(&sizes[0]).arg(&sizes[1]).arg(&sizes[2]).arg(&are_rows).arg(&mut tiles);
+        // SAFETY: the arguments match `pack`, which has a thread for each word of `tiles` and reads
+        // `order` only for columns.
+        unsafe { pack.launch(blocks_of_256(padded / 32, self.steps)) }.or_device_error()?;
+        Ok(tiles)
+    }
+}
+
+impl Engine for Device<'_> {
+    type Rows = Records;
+    type Columns = Columns;
+
+    fn capacity(&self) -> usize {
         self.queue.len()
     }
 
-    /// The most columns in a launch of this many rows that is short and reads `cached` bytes.
-    pub fn widest(&self, rows: usize, cached: usize) -> usize {
+    fn widest(&self, rows: usize, cached: usize) -> usize {
         let (multiprocessors, bytes) = (self.gpu.info().multiprocessors, self.steps * STEP_BYTES);
         let pairs = self.variant.launch_bits * multiprocessors as f64 / (8 * bytes) as f64;
         let brief = (pairs / rows as f64) as usize;
@@ -128,7 +161,7 @@ impl<'a> Device<'a> {
         if read_once { brief } else { brief.min(cached / bytes) }.max(TILE)
     }
 
-    pub fn load_rows(&self, records: &[u32], floors: &[i32], context: &Context) -> Result<Records> {
+    fn load_rows(&self, records: &[u32], floors: &[i32], context: &Context) -> Result<Records> {
         let (a, prefix) = (self.scan.a, self.steps * STEP_BYTES);
         let terms = records.par_iter().map(|&record| record_terms(a, record, prefix));
         let terms: Vec<_> = context.install(|| terms.collect());
@@ -141,7 +174,7 @@ impl<'a> Device<'a> {
         })
     }
 
-    pub fn load_columns(&self, records: &[u32], context: &Context) -> Result<Columns> {
+    fn load_columns(&self, records: &[u32], context: &Context) -> Result<Columns> {
         let (scan, prefix) = (self.scan, self.steps * STEP_BYTES);
         let panel = context.install(|| Panel::new(scan, records, prefix, TILE));
         let filters = self.upload_filters(scan.b.filters, records, context)?;
@@ -156,12 +189,11 @@ impl<'a> Device<'a> {
         Ok(Columns { records, order })
     }
 
-    pub fn update_floors(&self, rows: &mut Records, floors: &[i32]) -> Result<()> {
+    fn update_floors(&self, rows: &mut Records, floors: &[i32]) -> Result<()> {
         self.gpu.stream().memcpy_htod(floors, &mut rows.floors).or_device_error()
     }
 
-    /// Starts to scan the first `row_count` rows against a stretch of the sorted columns.
-    pub fn launch(
+    fn launch(
         &mut self,
         rows: &Records,
         row_count: usize,
@@ -206,8 +238,7 @@ impl<'a> Device<'a> {
         Ok(())
     }
 
-    /// Waits for the launch.
-    pub fn collect(&self) -> Result<Outcome> {
+    fn collect(&self) -> Result<Outcome> {
         let stream = self.gpu.stream();
         let counts = stream.clone_dtoh(&self.counts).or_device_error()?;
         let (queued, found) = (counts[0] as usize, counts[1] as usize);
@@ -217,68 +248,6 @@ impl<'a> Device<'a> {
             _ => Some(stream.clone_dtoh(&self.hits.slice(..found)).or_device_error()?),
         };
         Ok(Outcome { queued, hits })
-    }
-
-    fn upload<T: DeviceRepr>(&self, values: &[T]) -> Result<CudaSlice<T>> {
-        self.gpu.stream().clone_htod(values).or_device_error()
-    }
-
-    /// The filters of `records`, each padded to whole vectors.
-    fn upload_filters(
-        &self,
-        filters: &Filters,
-        records: &[u32],
-        context: &Context,
-    ) -> Result<CudaSlice<u8>> {
-        let (width, padded) = (filters.width(), filters.width().next_multiple_of(QUAD_BYTES));
-        let stream = self.gpu.stream();
-        let batch = records.len().min(STAGING_BYTES / padded);
-        // SAFETY: each byte of both is written before it is read.
-        let (uploaded, staging) = unsafe {
-            (stream.alloc(records.len() * padded), stream.context().alloc_pinned(batch * padded))
-        };
-        let (mut uploaded, mut staging) = (uploaded.or_device_error()?, staging.or_device_error()?);
-        for (number, records) in records.chunks(batch).enumerate() {
-            let staged = &mut staging.as_mut_slice().or_device_error()?[..records.len() * padded];
-            let gather = |(slot, &record): (&mut [u8], &u32)| {
-                slot[..width].copy_from_slice(filters.get(record));
-                slot[width..].fill(0);
-            };
-            context.install(|| staged.par_chunks_exact_mut(padded).zip(records).for_each(gather));
-            let mut place = uploaded.slice_mut(number * batch * padded..);
-            stream
-                .memcpy_htod(&*staged, &mut place)
-                .and_then(|()| stream.synchronize())
-                .or_device_error()?;
-        }
-        Ok(uploaded)
-    }
-
-    /// Tiles of prefixes: of rows as they are, or of columns in `order`.
-    fn pack(
-        &self,
-        filters: &CudaSlice<u8>,
-        count: usize,
-        order: Option<&CudaSlice<u32>>,
-    ) -> Result<CudaSlice<u8>> {
-        let stream = self.gpu.stream();
-        let padded = count.next_multiple_of(self.variant.block_rows);
-        // SAFETY: `pack` writes every byte.
-        let mut tiles =
-            unsafe { stream.alloc(padded * self.steps * STEP_BYTES) }.or_device_error()?;
-        let sizes = [count, filters.len() / count / 4, self.steps].map(|size| size as i32);
-        let (null, are_rows) = (0u64, i32::from(order.is_none()));
-        let mut pack = stream.launch_builder(&self.functions[0]);
-        pack.arg(filters);
-        match order {
-            Some(order) => pack.arg(order),
-            None => pack.arg(&null),
-        };
-        pack.arg(&sizes[0]).arg(&sizes[1]).arg(&sizes[2]).arg(&are_rows).arg(&mut tiles);
-        // SAFETY: the arguments match `pack`, which has a thread for each word of `tiles` and reads
-        // `order` only for columns.
-        unsafe { pack.launch(blocks_of_256(padded / 32, self.steps)) }.or_device_error()?;
-        Ok(tiles)
     }
 }
 

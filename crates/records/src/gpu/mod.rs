@@ -1,17 +1,19 @@
-//! The CUDA kernels, and the loop that streams rows and columns through them.
+//! The loop that streams rows and columns through a CUDA or OpenCL device.
 
-mod device;
-mod variant;
+mod cuda;
+mod engine;
+mod opencl;
 
 use std::ops::Range;
 
 use finecomb_core::{Context, Progress, Result};
 use finecomb_gpu::cuda::Gpu;
+use finecomb_gpu::opencl::Accelerator;
 use rayon::prelude::*;
 
-use self::device::{Columns, Device, Hit};
-pub use self::variant::CUDA_KERNELS;
-use self::variant::{STEP_WORDS, TILE, Variant};
+pub use self::cuda::CUDA_KERNELS;
+use self::cuda::Variant;
+use self::engine::{Engine, Hit, Plan, QUAD_BYTES, STEP_BYTES, STEP_WORDS, TILE};
 use crate::sample::{self, PrefixCosts};
 use crate::scan::{Kernel, Scan, Shortlist, entries_in, share_of};
 use crate::search::Search;
@@ -29,36 +31,52 @@ const FEW_HITS: usize = 8;
 /// The rows that one thread updates from the hits of a launch.
 const ROWS_PER_TASK: usize = 4096;
 
-struct Streamer<'a> {
+struct Streamer<'a, E: Engine> {
     scan: &'a Scan<'a>,
-    device: Device<'a>,
-    /// The most rows, and columns, that the GPU holds at once.
+    device: E,
+    /// The most rows, and columns, that the device holds at once.
     records: usize,
-    /// The panel that is still on the GPU.
-    loaded: Option<(Range<usize>, Columns)>,
+    /// The panel that is still on the device.
+    loaded: Option<(Range<usize>, E::Columns)>,
 }
 
-pub(crate) fn kernel<'a>(
+pub(crate) fn cuda_kernel<'a>(
     scan: &'a Scan<'a>,
     gpu: &Gpu,
     name: &str,
     search: &Search,
 ) -> Result<Box<dyn Kernel + 'a>> {
     let variant = Variant::named(name);
-    let costs = PrefixCosts { step_words: STEP_WORDS, check: variant.check, sparsity: 1 << 20 };
-    let steps = search.context.install(|| sample::prefix_steps(scan, &costs));
-    // A quarter of what is free goes to each of the queue, the rows and the columns.
-    let share = (gpu.free_memory()? / 4) as usize;
-    let queue = (share / Device::BYTES_PER_QUEUED).min(search.room.gpu_queue);
-    let queue =
-        (queue as u64).min(scan.rows.len() as u64 * scan.columns.len() as u64).max(1) as usize;
-    let records = share / Device::bytes_per_record(scan.a.filters.width(), steps);
-    let device = Device::new(scan, gpu.clone(), variant, steps, queue)?;
-    let records = records.clamp(1, search.room.gpu_records);
-    Ok(Box::new(Streamer { scan, device, records, loaded: None }))
+    let plan = plan(scan, search, variant.check, gpu.free_memory()?);
+    let device = cuda::Device::new(scan, gpu.clone(), variant, plan.steps, plan.queue)?;
+    Ok(Box::new(Streamer { scan, device, records: plan.records, loaded: None }))
 }
 
-impl Kernel for Streamer<'_> {
+pub(crate) fn opencl_kernel<'a>(
+    scan: &'a Scan<'a>,
+    accelerator: &Accelerator,
+    search: &Search,
+) -> Result<Box<dyn Kernel + 'a>> {
+    let plan = plan(scan, search, opencl::CHECK, accelerator.free_memory());
+    let device = opencl::Device::new(scan, accelerator.clone(), &plan)?;
+    Ok(Box::new(Streamer { scan, device, records: plan.records, loaded: None }))
+}
+
+/// A quarter of the `free` bytes goes to each of the queue, the rows and the columns.
+fn plan(scan: &Scan, search: &Search, check: f64, free: u64) -> Plan {
+    let costs = PrefixCosts { step_words: STEP_WORDS, check, sparsity: 1 << 20 };
+    let steps = search.context.install(|| sample::prefix_steps(scan, &costs));
+    let share = (free / 4) as usize;
+    let queue = (share / (size_of::<u64>() + size_of::<Hit>())).min(search.room.gpu_queue);
+    let queue =
+        (queue as u64).min(scan.rows.len() as u64 * scan.columns.len() as u64).max(1) as usize;
+    let record_bytes = scan.a.filters.width().next_multiple_of(QUAD_BYTES)
+        + steps * STEP_BYTES
+        + 3 * size_of::<i32>();
+    Plan { steps, queue, records: (share / record_bytes).clamp(1, search.room.gpu_records) }
+}
+
+impl<E: Engine> Kernel for Streamer<'_, E> {
     fn fill(
         &mut self,
         rows: Range<usize>,
@@ -74,7 +92,7 @@ impl Kernel for Streamer<'_> {
     }
 }
 
-impl Streamer<'_> {
+impl<E: Engine> Streamer<'_, E> {
     fn fill_band(
         &mut self,
         band: Range<usize>,

@@ -5,10 +5,6 @@ use finecomb_gpu::cuda::Source;
 
 use crate::bound::ONE;
 
-/// The records of a packed tile, and the 64-bit words of one step of the prefix.
-pub(super) const TILE: usize = 128;
-pub(super) const STEP_WORDS: usize = 4;
-
 /// The CUDA kernels of this field, fastest first.
 pub const CUDA_KERNELS: &[CudaKernel] = &[
     CudaKernel { name: "cuda-wgmma", capabilities: 90..=90 },
@@ -16,7 +12,7 @@ pub const CUDA_KERNELS: &[CudaKernel] = &[
     CudaKernel { name: "cuda-popcount", capabilities: 70..=u32::MAX },
 ];
 
-pub(super) struct Variant {
+pub(crate) struct Variant {
     scan: &'static str,
     pub threads: u32,
     pub block_rows: usize,

@@ -1,0 +1,93 @@
+//! What the streaming loop asks of a CUDA or OpenCL device.
+#![allow(unsafe_code)]
+
+use std::ops::Range;
+
+use finecomb_core::{Context, Result};
+use finecomb_gpu::cuda::{DeviceRepr, ValidAsZeroBits};
+use rayon::prelude::*;
+
+use crate::Filters;
+
+/// The records of a packed tile, and the 64-bit words of one step of the prefix.
+pub(super) const TILE: usize = 128;
+pub(super) const STEP_WORDS: usize = 4;
+pub(super) const STEP_BYTES: usize = 8 * STEP_WORDS;
+
+/// `verify` reads filters as 16-byte vectors.
+pub(super) const QUAD_BYTES: usize = 16;
+
+/// A launch has about this many blocks for each multiprocessor, where the columns allow it.
+pub(super) const WAVES: usize = 16;
+
+/// A pair that may be kept, by its places among the loaded rows and columns.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub(super) struct Hit {
+    pub row: u32,
+    pub column: u32,
+    pub common: u32,
+}
+
+// SAFETY: three plain integers, as the kernels write them.
+unsafe impl DeviceRepr for Hit {}
+// SAFETY: integers may be 0.
+unsafe impl ValidAsZeroBits for Hit {}
+
+pub(super) struct Outcome {
+    /// The pairs that passed the bound.
+    pub queued: usize,
+    /// None if they overflowed the queue.
+    pub hits: Option<Vec<Hit>>,
+}
+
+/// The sizes of a scan on one device.
+pub(super) struct Plan {
+    /// The steps of the prefix.
+    pub steps: usize,
+    /// The pairs that one launch can report.
+    pub queue: usize,
+    /// The most rows, and columns, that the device holds at once.
+    pub records: usize,
+}
+
+pub(super) trait Engine: Send {
+    type Rows;
+    type Columns: Send;
+
+    /// The length of the queue.
+    fn capacity(&self) -> usize;
+
+    /// The most columns in a launch of this many rows that is short and reads `cached` bytes.
+    fn widest(&self, rows: usize, cached: usize) -> usize;
+
+    fn load_rows(&self, records: &[u32], floors: &[i32], context: &Context) -> Result<Self::Rows>;
+
+    fn load_columns(&self, records: &[u32], context: &Context) -> Result<Self::Columns>;
+
+    fn update_floors(&self, rows: &mut Self::Rows, floors: &[i32]) -> Result<()>;
+
+    /// Starts to scan the first `row_count` rows against a stretch of the sorted columns.
+    fn launch(
+        &mut self,
+        rows: &Self::Rows,
+        row_count: usize,
+        columns: &Self::Columns,
+        stretch: Range<usize>,
+    ) -> Result<()>;
+
+    /// Waits for the launch.
+    fn collect(&self) -> Result<Outcome>;
+}
+
+/// Fills `staged` with the filters of `records`, each padded to whole vectors.
+pub(super) fn gather(filters: &Filters, records: &[u32], staged: &mut [u8], context: &Context) {
+    let width = filters.width();
+    let slots = staged.par_chunks_exact_mut(width.next_multiple_of(QUAD_BYTES));
+    context.install(|| {
+        slots.zip(records).for_each(|(slot, &record)| {
+            slot[..width].copy_from_slice(filters.get(record));
+            slot[width..].fill(0);
+        });
+    });
+}

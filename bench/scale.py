@@ -71,7 +71,9 @@ def overhead(options: argparse.Namespace) -> None:
             f"{(sum(shards) + merge) / plain:.2f}; each is within {spread:.1%} of their mean"
         )
         saving = ["--checkpoint", "saved", "--checkpoint-every", str(options.every)]
-        saved = job.run(f"checkpoints every {options.every} s", *job.line, *saving, "-o", "saved.npz")
+        saved = job.run(
+            f"checkpoints every {options.every} s", *job.line, *saving, "-o", "saved.npz"
+        )
         job.require_same("plain.npz", "saved.npz")
         print(f"  checkpoints cost {saved / plain - 1:.1%}")
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-PAGES = ["README.md", "docs/dose.md", "docs/series.md", "docs/records.md"]
+PAGES = ["README.md", "docs/dose.md", "docs/records.md", "docs/scaling.md", "docs/series.md"]
 
 
 def blocks(page, language):

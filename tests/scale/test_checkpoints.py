@@ -17,7 +17,9 @@ def test_a_run_killed_again_and_again_gives_the_bytes_of_a_plain_run(
     for _ in range(KILLS):
         before = file.stat().st_mtime_ns if file.exists() else None
         process = start(*line, *OFTEN, "-o", "out.csv")
-        while process.poll() is None and before == (file.stat().st_mtime_ns if file.exists() else None):
+        while process.poll() is None and before == (
+            file.stat().st_mtime_ns if file.exists() else None
+        ):
             time.sleep(0.001)
         time.sleep(chance.uniform(0, 0.02))
         process.kill()

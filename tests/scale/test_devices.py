@@ -35,7 +35,9 @@ def test_a_series_larger_than_the_device_goes_through_in_parts(
 
 
 def test_timings_name_each_stage(command, search):
-    stages = re.findall(r"^time: (.+?) +[\d.]+ s$", command(*search().line, "--timings").stderr, re.M)
+    stages = re.findall(
+        r"^time: (.+?) +[\d.]+ s$", command(*search().line, "--timings").stderr, re.M
+    )
     expected = {"read", "open devices", "prepare", "load devices", "search", "merge", "finish"}
     assert set(stages) == expected | {"output", "total"}
 
@@ -68,7 +70,10 @@ def test_mp_host_loads_a_prebuilt_binary_unless_it_is_damaged(command, host, ope
     command("compat", "mp-host", "--save-binary", "kernel.bin")
     assert "kernel opencl" in host("-b", "kernel.bin").stderr
     whole = (tmp_path / "kernel.bin").read_bytes()
-    for content, message in (whole[: len(whole) // 2], "cut short"), (b"xclbin2\0", "not a program"):
+    for content, message in (
+        (whole[: len(whole) // 2], "cut short"),
+        (b"xclbin2\0", "not a program"),
+    ):
         (tmp_path / "bad.bin").write_bytes(content)
         line = ["compat", "mp-host", "-b", "bad.bin", "-i", "in.tsb", "-o", "none"]
         assert message in command(*line, status=1).stderr

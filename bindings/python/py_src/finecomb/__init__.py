@@ -23,6 +23,10 @@ class LimitError(ValueError, MemoryError):
 
 
 if TYPE_CHECKING:
+    from finecomb import compat as compat
+    from finecomb import dose as dose
+    from finecomb import genes as genes
+    from finecomb import records as records
     from finecomb import series as series
 else:
 

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from finecomb import _native
 from finecomb._arrays import data_frame, floats
+from finecomb._plots import pyplot
 from finecomb.dose._options import optional_number
 
 if TYPE_CHECKING:
@@ -18,16 +19,6 @@ if TYPE_CHECKING:
 
 Kind = Literal["differential", "cumulative"]
 _SHOWN_ROWS = 20
-
-
-def _axes(ax: Axes | None) -> Axes:
-    if ax is not None:
-        return ax
-    try:
-        import matplotlib.pyplot as plt
-    except ImportError as error:
-        raise ImportError("plot() needs Matplotlib: pip install matplotlib") from error
-    return plt.gca()
 
 
 def _label(*names: str) -> str:
@@ -117,7 +108,7 @@ class Histogram:
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the cumulative curve."""
         dose, share = np.array([(0, 1), *self._inner.curve()]).T
-        ax = _axes(ax)
+        ax = ax or pyplot().gca()
         ax.plot(dose, 100 * share, label=_label(self.case, self.plan, self.structure))
         ax.set(xlabel="Dose (Gy)", ylabel="Volume (%)")
         return ax
@@ -158,7 +149,7 @@ class _Table:
 
     def _plot_rows(self, ax: Axes | None, value: str, labels: list[str]) -> Axes:
         """Draw a point a row, with its interval if there is one."""
-        ax, rows = _axes(ax), np.arange(len(self))
+        ax, rows = ax or pyplot().gca(), np.arange(len(self))
         if "low" in self._columns:
             ax.hlines(rows, self["low"], self["high"])
         ax.plot(self[value], rows, "o")

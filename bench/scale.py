@@ -82,10 +82,12 @@ def large(options: argparse.Namespace) -> None:
     """A long run with checkpoints, killed once, with 100 rows checked by brute force."""
     with prepared(25, options) as job:
         line = [*job.line, "--checkpoint", "saved", "-o", "large.npz"]
+        began = time.perf_counter()
         with job.start(*line) as process:
-            time.sleep(options.kill_after)
+            while process.poll() is None and not (job.folder / "saved/checkpoint").exists():
+                time.sleep(0.1)
             process.kill()
-        report("until the kill", options.kill_after)
+        report("until the first checkpoint", time.perf_counter() - began)
         job.run(f"resumed, n = {len(job.x)}", *line)
         check(Profile.load(job.folder / "large.npz"), job.x, None, rows=100)
         print("  100 rows and the furthest are exact")
@@ -97,5 +99,4 @@ def main(argv: Sequence[str]) -> None:
     add("--device", default="cuda:0", help="%(default)s")
     add("--exponent", type=int, help="the series has 2 to this power of points")
     add("--every", type=float, default=5, help="for overhead: seconds between checkpoints")
-    add("--kill-after", type=float, default=45, help="for large: seconds (%(default)s)")
     run_cases(parser, {"overhead": overhead, "large": large}, argv, default=["overhead"])

@@ -11,6 +11,7 @@ from bench.series.inputs import Values
 from finecomb.series import Profile
 
 CHUNK_VALUES = 1 << 18
+ROWS_AT_ONCE = 34
 # A matrix product ranks all windows roughly; this many more than k are then measured directly.
 SHORTLIST = 32
 
@@ -24,7 +25,6 @@ def check(profile: Profile, x: Values, against: Values | None, rows: int) -> Non
     sample = np.append(np.random.default_rng(3).integers(len(profile), size=rows), furthest)
     queries = _prepared(sliding_window_view(x, profile.window)[sample], profile)
     windows = sliding_window_view(x if against is None else against, profile.window)
-    ranked = _rough(queries, windows, profile)
 
     def check_row(row: int, query: Values, rough: Values) -> None:
         if profile.exclusion is not None:
@@ -52,7 +52,10 @@ def check(profile: Profile, x: Values, against: Values | None, rows: int) -> Non
             require(np.all(loss <= 1e-12), f"row {row} has a nearer neighbour")
 
     with ThreadPoolExecutor(cores()) as pool:
-        list(pool.map(check_row, sample.tolist(), queries, ranked))
+        for start in range(0, len(sample), ROWS_AT_ONCE):
+            batch = slice(start, start + ROWS_AT_ONCE)
+            ranked = _rough(queries[batch], windows, profile)
+            list(pool.map(check_row, sample[batch].tolist(), queries[batch], ranked))
 
 
 def _prepared(windows: Values, profile: Profile) -> Values:

@@ -44,7 +44,7 @@ def test_a_killed_worker_changes_nothing(client, search, tmp_path):
 
 def test_a_workers_error_reaches_the_caller(client, search, tmp_path):
     call = search().call
-    with pytest.raises(RuntimeError, match="CUDA GPU|cuda:999"):
+    with pytest.raises(RuntimeError, match=r"CUDA GPU|cuda:999"):
         call(client=client, device="cuda:999")
     with pytest.raises(ValueError, match="not both"):
         call(client=client, checkpoint=tmp_path)

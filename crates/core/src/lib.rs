@@ -19,5 +19,5 @@ pub use job::{
     Decoder, Identity, Job, Piece, Shard, Share, Start, Storable, Storage, Store, WHOLE, Worker,
     Workers, execute, execute_stored, scaled,
 };
-pub use memory::{ensure_memory, readable_bytes};
+pub use memory::{ensure_memory, large_vec, readable_bytes};
 pub use run::{Cancel, Observer, Run};

@@ -1,4 +1,4 @@
-//! Refusing a job that the memory at hand cannot hold.
+//! Refusing a job that the memory at hand cannot hold, and taking large amounts of it quickly.
 
 use crate::{Error, Result};
 
@@ -25,6 +25,27 @@ pub fn ensure_memory(bytes: u64, what: &str, remedy: &str) -> Result<()> {
         readable_bytes(bytes),
         readable_bytes(available)
     )))
+}
+
+/// An empty vector with this capacity. On Linux a large one asks for huge pages, as NumPy's arrays
+/// do, which makes touching and freeing it several times faster.
+pub fn large_vec<T>(capacity: usize) -> Vec<T> {
+    let values = Vec::<T>::with_capacity(capacity);
+    #[cfg(target_os = "linux")]
+    {
+        const HUGE_PAGE: usize = 2 << 20;
+        let start = values.as_ptr().cast::<u8>();
+        let skipped = start.align_offset(HUGE_PAGE);
+        let length = (capacity * size_of::<T>()).saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+        if length > 0 {
+            // SAFETY: the range lies inside the allocation, and this advice changes no contents.
+            #[allow(unsafe_code)]
+            unsafe {
+                libc::madvise(start.add(skipped).cast_mut().cast(), length, libc::MADV_HUGEPAGE)
+            };
+        }
+    }
+    values
 }
 
 /// A size such as `1.5 GB`.

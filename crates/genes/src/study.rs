@@ -14,7 +14,7 @@ use crate::{CUDA_KERNELS, Expression, Labels, RuleKind, filter, listed};
 
 /// Within these limits, every score fits in 31 bits and every count in 64.
 pub(crate) const MOST_SAMPLES: usize = 10_000;
-const MOST_GENES: usize = 1_000_000;
+pub(crate) const MOST_GENES: usize = 1_000_000;
 
 /// The memory for a value's ranks and planes.
 const BYTES_PER_VALUE: u64 = 16;

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use finecomb_core::{Error, Piece, Result, Run, Shard, Storage, Store, ensure_memory};
+use finecomb_core::{Error, Piece, Result, Run, Shard, Storage, Store, ensure_memory, large_vec};
 use flate2::Crc;
 use serde::{Deserialize, Serialize};
 
@@ -94,11 +94,9 @@ fn read_piece(name: &str, reader: impl Read, length: u64) -> Result<(Piece, Opti
         return Err(damaged());
     }
     ensure_memory(header.payload_bytes, &format!("reading {name}"), "use a larger machine")?;
-    let (mut payload, mut stored) = (vec![0; header.payload_bytes as usize], [0; 4]);
-    reader
-        .read_exact(&mut payload)
-        .and_then(|()| reader.read_exact(&mut stored))
-        .map_err(failed)?;
+    let (mut payload, mut stored) = (large_vec(header.payload_bytes as usize), [0; 4]);
+    let read = reader.by_ref().take(header.payload_bytes).read_to_end(&mut payload);
+    read.and_then(|_| reader.read_exact(&mut stored)).map_err(failed)?;
     checksum.update(&payload);
     let shard = header
         .shard

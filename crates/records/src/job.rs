@@ -93,7 +93,8 @@ impl Storable for Scans<'_> {
         }
     }
 
-    fn encode(&self, partial: &Vec<Bands>, payload: &mut Vec<u8>) {
+    fn encode(&self, partial: &Vec<Bands>) -> Vec<u8> {
+        let mut payload = Vec::new();
         for bands in partial {
             let mut bands: Vec<_> = bands.iter().collect();
             bands.sort_by_key(|(start, _)| start);
@@ -106,6 +107,7 @@ impl Storable for Scans<'_> {
                 );
             }
         }
+        payload
     }
 
     fn decode(&self, payload: &mut Decoder, done: &[Share]) -> Option<Vec<Bands>> {

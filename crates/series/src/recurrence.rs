@@ -15,6 +15,7 @@
 //! `slack[i] + slack[j]`, and a small share of itself, of the estimate. `docs/series-kernels.md`
 //! derives the constants.
 
+use finecomb_core::large_vec;
 use rayon::prelude::*;
 
 use crate::decide::{
@@ -212,7 +213,9 @@ pub(crate) fn by_position<T: Send>(
     count: usize,
     value: impl Fn(usize) -> T + Sync + Send,
 ) -> Vec<T> {
-    (0..count).into_par_iter().with_min_len(1 << 14).map(value).collect()
+    let mut values = large_vec(count);
+    (0..count).into_par_iter().with_min_len(1 << 10).map(value).collect_into_vec(&mut values);
+    values
 }
 
 fn filled(count: usize, value: f64) -> Vec<f64> {

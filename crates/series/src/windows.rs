@@ -6,11 +6,12 @@
 use std::ops::Range;
 
 use fearless_simd::Level;
-use finecomb_core::{Context, Result};
+use finecomb_core::{Context, Result, large_vec};
 use rayon::prelude::*;
 
 use crate::Options;
 use crate::decide::Shape;
+use crate::recurrence::by_position;
 
 /// More than the widest group of diagonals that a kernel moves as one: a warp's 256.
 pub(crate) const PADDING: usize = 320;
@@ -78,12 +79,10 @@ impl Windows {
             }
         }
         let summary = if options.normalize {
-            let windows = samples.par_windows(length).zip(extremes);
-            let shapes = windows.map(|(window, extremes)| match context.check() {
-                Ok(()) => Shape::of(level, window, extremes),
+            Summary::Normalized(by_position(extremes.len(), |position| match context.check() {
+                Ok(()) => Shape::of(level, &samples[position..][..length], extremes[position]),
                 Err(_) => Shape::default(),
-            });
-            Summary::Normalized(shapes.collect())
+            }))
         } else {
             Summary::Raw(extremes)
         };
@@ -115,20 +114,20 @@ fn padded_without_gaps(series: &[f64]) -> Vec<f64> {
     let mut last = series.iter().copied().find(|value| value.is_finite()).unwrap_or(0.0);
     let gaps = |count| std::iter::repeat_n(&f64::NAN, count);
     let padded = gaps(PADDING).chain(series).chain(gaps(PADDING + 1));
-    padded
-        .map(|&value| {
-            if value.is_finite() {
-                last = value;
-            }
-            // Adding zero turns -0 into 0, so equal windows have equal bits.
-            last + 0.0
-        })
-        .collect()
+    let mut samples = large_vec(series.len() + 2 * PADDING + 1);
+    samples.extend(padded.map(|&value| {
+        if value.is_finite() {
+            last = value;
+        }
+        // Adding zero turns -0 into 0, so equal windows have equal bits.
+        last + 0.0
+    }));
+    samples
 }
 
 /// Each window is the end of one block of `length` samples and the start of the next.
 fn sliding_extremes(samples: &[f64], length: usize) -> Vec<Extremes> {
-    let mut all: Vec<_> = rayon::iter::repeat_n(Extremes::NONE, samples.len() - length).collect();
+    let mut all = by_position(samples.len() - length, |_| Extremes::NONE);
     all.par_chunks_mut(length).enumerate().for_each(|(block, windows)| {
         let (this, next) = samples[block * length..].split_at(length);
         let mut running = Extremes::NONE;

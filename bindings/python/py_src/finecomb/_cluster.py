@@ -25,7 +25,7 @@ SHARDS_PER_WORKER = 4
 def search(
     native: Callable[..., T], arguments: tuple[Any, ...], settings: Settings, client: Client | None
 ) -> T:
-    """Return `native(*arguments, settings)`, with the searching done by `client` if there is one."""
+    """Return `native(*arguments, settings)`, with any `client` doing the search."""
     if client is None:
         return native(*arguments, settings)
     if settings.checkpoint is not None:

@@ -158,20 +158,21 @@ impl Identity {
 /// Reads little-endian numbers from a payload; `None` past its end.
 pub struct Decoder<'a>(pub(super) &'a [u8]);
 
-impl Decoder<'_> {
+impl<'a> Decoder<'a> {
+    /// The next `count` records of a fixed size.
+    pub fn records<const BYTES: usize>(&mut self, count: usize) -> Option<&'a [[u8; BYTES]]> {
+        let (first, rest) = self.0.split_at_checked(count.checked_mul(BYTES)?)?;
+        self.0 = rest;
+        Some(first.as_chunks().0)
+    }
+
     /// The next four bytes.
     pub fn u32(&mut self) -> Option<u32> {
-        self.next().map(u32::from_le_bytes)
+        Some(u32::from_le_bytes(self.records(1)?[0]))
     }
 
     /// The next eight bytes.
     pub fn u64(&mut self) -> Option<u64> {
-        self.next().map(u64::from_le_bytes)
-    }
-
-    fn next<const BYTES: usize>(&mut self) -> Option<[u8; BYTES]> {
-        let (first, rest) = self.0.split_first_chunk()?;
-        self.0 = rest;
-        Some(*first)
+        Some(u64::from_le_bytes(self.records(1)?[0]))
     }
 }

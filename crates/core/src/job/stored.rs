@@ -1,8 +1,7 @@
 //! Checkpoints, shards and their merging, for any job whose partial results can be stored.
 
-use std::cell::OnceCell;
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::deal::{Gathered, deal};
 use super::queue::units_in;
@@ -13,15 +12,15 @@ use crate::{Context, Error, Result};
 ///
 /// Stored pieces depend on these functions and on [`Job::part`], so a change to what they mean
 /// needs a new version of the file format.
-pub trait Storable: Job {
+pub trait Storable: Job<Partial: Sync> {
     /// The kind of search, such as `series profile`.
     fn kind(&self) -> &'static str;
 
     /// Adds everything that partial results depend on.
     fn identify(&self, identity: &mut Identity);
 
-    /// Appends `partial` to `payload`.
-    fn encode(&self, partial: &Self::Partial, payload: &mut Vec<u8>);
+    /// The payload for `partial`. This and `decode` may use parallel iterators.
+    fn encode(&self, partial: &Self::Partial) -> Vec<u8>;
 
     /// Reads what `encode` wrote for the shares `done`, unless it does not fit this job.
     fn decode(&self, payload: &mut Decoder, done: &[Share]) -> Option<Self::Partial>;
@@ -44,7 +43,7 @@ pub fn execute_stored<'a, J: Storable>(
     context: &Context,
 ) -> Result<J::Output> {
     let storage = context.storage();
-    let pieces = Pieces { job, context, fingerprint: OnceCell::new() };
+    let pieces = Pieces { job, context, fingerprint: OnceLock::new() };
     if !storage.merge.is_empty() {
         return finish(job, pieces.merge(&storage.merge)?, context);
     }
@@ -65,7 +64,12 @@ pub fn execute_stored<'a, J: Storable>(
         .as_ref()
         .map(|(store, interval)| (*interval, |all: &_| save(store, all)));
     let saving = saving.as_ref().map(|(interval, save)| (*interval, save as &dyn Fn(&_) -> _));
-    let all = deal(job, workers, &shard.share(), earlier, saving, context)?;
+    let all = std::thread::scope(|scope| {
+        if storage.shard.is_some() {
+            scope.spawn(|| pieces.fingerprint());
+        }
+        deal(job, workers, &shard.share(), earlier, saving, context)
+    })?;
     match &storage.shard {
         Some((_, store)) => {
             context.stage("output");
@@ -79,7 +83,7 @@ pub fn execute_stored<'a, J: Storable>(
 struct Pieces<'a, J> {
     job: &'a J,
     context: &'a Context,
-    fingerprint: OnceCell<String>,
+    fingerprint: OnceLock<String>,
 }
 
 impl<J: Storable> Pieces<'_, J> {
@@ -92,8 +96,7 @@ impl<J: Storable> Pieces<'_, J> {
     }
 
     fn pack(&self, all: &Gathered<J::Partial>, shard: Shard, kernels: &str) -> Piece {
-        let mut payload = Vec::new();
-        self.job.encode(&all.found, &mut payload);
+        let payload = self.context.install(|| self.job.encode(&all.found));
         Piece {
             search: self.job.kind().into(),
             fingerprint: self.fingerprint().into(),
@@ -125,7 +128,9 @@ impl<J: Storable> Pieces<'_, J> {
         let edges = piece.done.iter().flat_map(|done| [done.start, done.end]);
         let in_order = [share.start].into_iter().chain(edges).chain([share.end]).is_sorted();
         let mut payload = Decoder(&piece.payload);
-        let found = in_order.then(|| self.job.decode(&mut payload, &piece.done)).flatten();
+        let found = self
+            .context
+            .install(|| in_order.then(|| self.job.decode(&mut payload, &piece.done)).flatten());
         let found = found.filter(|_| payload.0.is_empty()).ok_or_else(|| refusal("is damaged"))?;
         self.context.credit(&piece.kernels);
         Ok(Gathered { found, done: piece.done })

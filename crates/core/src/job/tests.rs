@@ -35,8 +35,8 @@ impl Storable for SumBelow {
     fn identify(&self, identity: &mut Identity) {
         identity.add([self.0.to_le_bytes()]);
     }
-    fn encode(&self, sum: &u64, payload: &mut Vec<u8>) {
-        payload.extend(sum.to_le_bytes());
+    fn encode(&self, sum: &u64) -> Vec<u8> {
+        sum.to_le_bytes().into()
     }
     fn decode(&self, payload: &mut Decoder, _: &[Share]) -> Option<u64> {
         payload.u64()

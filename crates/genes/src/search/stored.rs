@@ -26,19 +26,21 @@ impl Storable for Search {
         identity.add(self.planes.bits.as_flattened().iter().map(|word| word.to_le_bytes()));
     }
 
-    fn encode(&self, best: &Best, payload: &mut Vec<u8>) {
+    fn encode(&self, best: &Best) -> Vec<u8> {
+        let mut payload = Vec::new();
         let write = |payload: &mut Vec<u8>, found: Found| {
             payload.extend(found.second.to_le_bytes());
             payload.extend([found.score].into_iter().chain(found.genes).flat_map(u32::to_le_bytes));
         };
-        write(payload, best.floor());
+        write(&mut payload, best.floor());
         payload.extend((best.kept().count() as u64).to_le_bytes());
-        best.kept().for_each(|found| write(payload, found));
+        best.kept().for_each(|found| write(&mut payload, found));
         payload.extend((best.counts().len() as u64).to_le_bytes());
         for (score, rules) in best.counts() {
             payload.extend(score.to_le_bytes());
             payload.extend(rules.to_le_bytes());
         }
+        payload
     }
 
     fn decode(&self, payload: &mut Decoder, _: &[Share]) -> Option<Best> {

@@ -3,8 +3,8 @@
 A series is any one-dimensional array-like of real numbers. NaN, infinity and masked values are
 gaps, and a window that touches a gap is never matched. Indices count from 0, and -1 means none.
 
-Each function takes `device` (auto, cpu, cuda[:0,1] or opencl[:0,1], joined by + for several), `threads` and
-`kernel`. None of them changes the result.
+Each function takes `device` (auto, cpu, cuda[:0,1] or opencl[:0,1], joined by + for several),
+`threads` and `kernel`. None of them changes the result.
 """
 
 from __future__ import annotations

@@ -12,6 +12,7 @@ use crate::search::best::Found;
 use crate::search::bounds::{BANDS, STEPS};
 use crate::search::twins::Kin;
 use crate::search::{PAIR_GROUP, Search};
+use crate::study::MOST_GENES;
 
 /// A work-group covers a tile by a tile, with 4 x 4 pairs a work-item.
 const THREADS: usize = 256;
@@ -85,6 +86,7 @@ impl Device {
         let constants = [
             ("THREADS", THREADS),
             ("TILE", TILE),
+            ("MOST_TILES", MOST_GENES.div_ceil(TILE)),
             ("BANDS", BANDS),
             ("STEPS", STEPS),
             ("PAIR_GROUP", PAIR_GROUP),

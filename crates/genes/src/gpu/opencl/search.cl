@@ -1,8 +1,8 @@
 // The pair and triplet searches of ../cuda in OpenCL C 1.2, which has no sub-groups. The files there
 // explain pivots, places, standings and extents, and search/bounds.rs the bounds.
 //
-// The second dimension of every launch counts its pivots. Macros: THREADS, TILE, BANDS, STEPS and
-// PAIR_GROUP.
+// The second dimension of every launch counts its pivots. Macros: THREADS, TILE, MOST_TILES, BANDS,
+// STEPS and PAIR_GROUP.
 
 #define NO_GENE 0xffffffffu
 #define BUCKETS (BANDS * STEPS)
@@ -225,69 +225,112 @@ INLINE bool met_one_way(const Extent* a, const Extent* c, int term, int overlap)
 
 #define SPAN 4  // a work-item counts SPAN x SPAN pairs of places
 
-// Over some words, `2 opposite - 4 same` for each pair: the samples in which its genes lie on opposite
-// sides of the pivot, and on the same side. Without ties it is `-6 same`, which is less by twice the
-// number of samples.
-INLINE void multiply(global const uint8* rows, global const uint8* columns, int stride, int first, int end, bool ties, int4* counts) {
+// Adds to each pair's sum `weight` times `2 opposite - 4 same` for one word: the samples in which its
+// genes lie on opposite sides of the pivot, and on the same side. Without ties it adds `-6 same`,
+// which is less by twice the number of samples.
+INLINE void multiply(uint8 rows, uint8 columns, int weight, bool ties, int4* sums) {
+  const uint below[SPAN] = {rows.s0, rows.s2, rows.s4, rows.s6}, above[SPAN] = {rows.s1, rows.s3, rows.s5, rows.s7};
 #pragma unroll
-  for (int r = 0; r < SPAN; r++) counts[r] = 0;
-  for (int word = first; word < end; word++) {
-    const uint8 a = rows[word * stride], c = columns[word * stride];
-    const uint below[SPAN] = {a.s0, a.s2, a.s4, a.s6}, above[SPAN] = {a.s1, a.s3, a.s5, a.s7};
-#pragma unroll
-    for (int r = 0; r < SPAN; r++) {
-      const int4 same = count((below[r] & c.even) | (above[r] & c.odd));
-      counts[r] += ties ? 2 * count((below[r] & c.odd) | (above[r] & c.even)) - 4 * same : -6 * same;
-    }
+  for (int r = 0; r < SPAN; r++) {
+    const int4 same = count((below[r] & columns.even) | (above[r] & columns.odd));
+    if (ties) sums[r] += (count((below[r] & columns.odd) | (above[r] & columns.even)) - 2 * same) * (2 * weight);
+    else sums[r] += same * (-6 * weight);
   }
 }
 
+// The places of one work-item in a pair of tiles.
+typedef struct {
+  global const uint8 *rows, *columns;  // the sides of SPAN places, `stride` apart from word to word
+  global const int4 *row_standings, *column_standings;
+  int stride;
+} Span;
+
+// Whether any pair has a difference of `between` of at least `term`, which must be positive.
+INLINE bool screen(const Shape* shape, const Span* span, bool ties, int term) {
+  int4 sums[SPAN];
+  // With term - 1 added, one unsigned comparison tests both signs.
+#pragma unroll
+  for (int r = 0; r < SPAN; r++) sums[r] = term - 1;
+  if (ties) {
+    const int16 c = vload16(0, (global const int*)span->column_standings);
+#pragma unroll
+    for (int r = 0; r < SPAN; r++) sums[r] += span->row_standings[r].z - span->row_standings[r].w + c.s26ae - c.s37bf;
+  }
+  for (int first = 0; first < shape->words; first += 4) {
+    // Loading four words at once hides their latency.
+    uint8 columns[4];
+#pragma unroll
+    for (int i = 0; i < 4; i++) columns[i] = span->columns[min(first + i, shape->words - 1) * span->stride];
+#pragma unroll
+    for (int i = 0; i < 4; i++) {
+      const int word = first + i, weight = word < shape->words1 ? shape->weight1 : word < shape->words ? -shape->weight2 : 0;
+      multiply(span->rows[min(word, shape->words - 1) * span->stride], columns[i], weight, ties, sums);
+    }
+  }
+  const uint4 largest = max(max(as_uint4(sums[0]), as_uint4(sums[1])), max(as_uint4(sums[2]), as_uint4(sums[3])));
+  return max(max(largest.x, largest.y), max(largest.z, largest.w)) > 2u * (term - 1);
+}
+
+// A bit for each pair that passes all bounds.
+INLINE uint examine(const Shape* shape, const Span* span, int term, int overlap) {
+  const int16 c = vload16(0, (global const int*)span->column_standings);
+  const int third = 2 * shape->weight1 * shape->weight2;
+  int4 first[SPAN], second[SPAN];
+#pragma unroll
+  for (int r = 0; r < SPAN; r++) {
+    first[r] = third + span->row_standings[r].z + c.s26ae;
+    second[r] = third + span->row_standings[r].w + c.s37bf;
+  }
+#pragma unroll 1
+  for (int word = 0; word < shape->words1; word++) {
+    multiply(span->rows[word * span->stride], span->columns[word * span->stride], shape->weight1, true, first);
+  }
+#pragma unroll 1
+  for (int word = shape->words1; word < shape->words; word++) {
+    multiply(span->rows[word * span->stride], span->columns[word * span->stride], shape->weight2, true, second);
+  }
+  uint passed = 0;
+#pragma unroll
+  for (int r = 0; r < SPAN; r++) {
+    const int4 lead1 = span->row_standings[r].x - c.s048c, lead2 = span->row_standings[r].y - c.s159d;
+    const int4 common = min(first[r] + lead1, second[r] + lead2) + min(first[r] - lead1, second[r] - lead2);
+    const int4 met = (max(abs(lead1 - lead2), abs(first[r] - second[r])) >= (uint)term) & (common <= 2 * overlap);
+    passed |= total(met & (int4)(1, 2, 4, 8)) << SPAN * r;
+  }
+  return passed;
+}
+
+// What the bounds leave to do for a pair of tiles.
+enum { SKIP, SCREEN, SCREEN_TIES, EXAMINE };
+
 // A work-group takes a tile of rows against each tile of columns from there on.
 kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void scan_triplets(PARAMETERS) {
-  const int own_tile = get_group_id(0), row = own_tile * TILE + get_local_id(0) / (TILE / SPAN) * SPAN;
-  const int score = shape.floor.score, one = SHARE_OF_ONE, term = (score + 2) / 3, overlap = one - (score + 1) / 2;
-  if (row >= shape.genes - 1 || counters[0] > shape.capacity) return;
+  local uchar plans[MOST_TILES];
+  const int own_tile = get_group_id(0), thread = get_local_id(0), row = own_tile * TILE + thread / (TILE / SPAN) * SPAN;
+  const int score = shape.floor.score, term = (score + 2) / 3, overlap = SHARE_OF_ONE - (score + 1) / 2;
   extents += get_group_id(1) * shape.tiles, standings += FIRST_PLACE, order += FIRST_PLACE;
+  for (int tile = own_tile + thread; tile < shape.tiles; tile += THREADS) {
+    const Extent a = extents[own_tile], c = extents[tile];
+    const bool may_pass = met_one_way(&a, &c, term, overlap) && met_one_way(&c, &a, term, overlap);
+    const bool has_gap = term == 0 || max(a.most_shift - c.least_shift, c.most_shift - a.least_shift) >= term;
+    plans[tile] = !may_pass ? SKIP : has_gap ? EXAMINE : a.has_ties | c.has_ties ? SCREEN_TIES : SCREEN;
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+
   global const uint8* const spans = (global const uint8*)(sides + FIRST_PLACE * shape.words);
-  const Extent rows = extents[own_tile];
+  bool is_live = row < shape.genes - 1 && counters[0] <= shape.capacity;
   ulong tied = 0;
-  for (int tile = shape.tiles - 1; tile >= own_tile; tile--) {
-    const Extent columns = extents[tile];
-    if (!met_one_way(&rows, &columns, term, overlap) || !met_one_way(&columns, &rows, term, overlap)) continue;
-    const int column = tile * TILE + get_local_id(0) % (TILE / SPAN) * SPAN, stride = PLACES / SPAN;
-    const bool ties = rows.has_ties | columns.has_ties;
-    int4 first[SPAN], second[SPAN];
-    if (ties) {
-      multiply(spans + row / SPAN, spans + column / SPAN, stride, 0, shape.words1, true, first);
-      multiply(spans + row / SPAN, spans + column / SPAN, stride, shape.words1, shape.words, true, second);
-    } else {
-      multiply(spans + row / SPAN, spans + column / SPAN, stride, 0, shape.words1, false, first);
-      multiply(spans + row / SPAN, spans + column / SPAN, stride, shape.words1, shape.words, false, second);
-      // Most tiles end here: the shifts are too close, and no difference of `between` is large enough.
-      if (max(rows.most_shift - columns.least_shift, columns.most_shift - rows.least_shift) < term) {
-        uint4 largest = 0;
-#pragma unroll
-        for (int r = 0; r < SPAN; r++) largest = max(largest, as_uint4(first[r] * shape.weight1 - second[r] * shape.weight2 + (term - 1)));
-        if (term > 0 && !any(largest > 2u * (term - 1))) continue;
-      }
-    }
-    const int16 c = vload16(column / SPAN, (global const int*)standings);
-    const int base = ties ? one / 3 : 2 * (one / 3);
-    uint pending = 0;
-#pragma unroll
-    for (int r = 0; r < SPAN; r++) {
-      const int4 a = standings[row + r], lead1 = a.x - c.s048c, lead2 = a.y - c.s159d;
-      const int4 between1 = base + a.z + c.s26ae + shape.weight1 * first[r], between2 = base + a.w + c.s37bf + shape.weight2 * second[r];
-      const int4 common = min(between1 + lead1, between2 + lead2) + min(between1 - lead1, between2 - lead2);
-      const int4 met = (max(abs(lead1 - lead2), abs(between1 - between2)) >= (uint)term) & (common <= 2 * overlap);
-      pending |= total(met & (int4)(1, 2, 4, 8)) << SPAN * r;
-    }
-    for (; pending; pending &= pending - 1) {
+  for (int tile = shape.tiles - 1; tile >= own_tile && is_live; tile--) {
+    const int plan = plans[tile], column = tile * TILE + thread % (TILE / SPAN) * SPAN;
+    const Span span = {spans + row / SPAN, spans + column / SPAN, standings + row, standings + column, PLACES / SPAN};
+    if (plan == SKIP || (plan == SCREEN && !screen(&shape, &span, false, term))) continue;
+    if (plan == SCREEN_TIES && !screen(&shape, &span, true, term)) continue;
+    for (uint pending = examine(&shape, &span, term, overlap); pending && is_live; pending &= pending - 1) {
       const int pair = popcount(~pending & (pending - 1)), x = row + pair / SPAN, y = column + pair % SPAN;
       Found found;
       if (x >= y || y >= shape.genes - 1 || !decide(&shape, planes, PIVOT, order[x], order[y], &found)) continue;
       tied += offer(&shape, kin, queue, counters, found);
-      if (counters[0] > shape.capacity) return;
+      is_live = counters[0] <= shape.capacity;
     }
   }
   report_tied(counters, tied);

@@ -1,10 +1,10 @@
 """The matrix profile against pyscamp and STUMPY."""
 
 import argparse
-import os
 from collections.abc import Sequence
 
 from bench.harness import run_cases
+from bench.series import cases, memory
 
 
 def _points(text: str) -> int:
@@ -17,10 +17,6 @@ def _names(text: str) -> list[str]:
 
 
 def main(argv: Sequence[str]) -> None:
-    # The brute force has threads of its own, and NumPy reads this when it is imported.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    from bench.series import cases, memory
-
     parser = argparse.ArgumentParser(prog="python -m bench series", description=__doc__)
     add = parser.add_argument
     add("--peers", type=_names, default="pyscamp,stumpy", help="a list, or none (%(default)s)")

@@ -7,7 +7,7 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
-from typing import NamedTuple, SupportsIndex
+from typing import Any, NamedTuple, SupportsIndex
 
 from finecomb import FinecombWarning
 
@@ -38,6 +38,11 @@ def settings(
     """Check the keywords that every search takes."""
     folder = None if checkpoint is None else os.fspath(checkpoint)
     return Settings(device, optional_count(threads, "threads"), kernel, folder)
+
+
+def take_settings(keywords: dict[str, Any]) -> Settings:
+    """Remove `device`, `threads` and `kernel` from `keywords`, and check them."""
+    return settings(*(keywords.pop(name, None) for name in ("device", "threads", "kernel")))
 
 
 def count(value: SupportsIndex, name: str) -> int:

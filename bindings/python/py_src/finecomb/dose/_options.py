@@ -5,7 +5,7 @@ from typing import Any, Literal, TypedDict
 from numpy.typing import ArrayLike
 
 from finecomb._arrays import floats
-from finecomb._run import Settings, settings
+from finecomb._run import Settings, take_settings
 
 
 class Options(TypedDict, total=False):
@@ -42,6 +42,6 @@ def split(options: Options) -> tuple[tuple[list[tuple[str, float]], str], Settin
     if unknown := options.keys() - Options.__optional_keys__:
         raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
-    run = settings(*(given.pop(name, None) for name in Settings._fields))
+    run = take_settings(given)
     norm = str(given.pop("norm", "log"))
     return ([(name, number(value, name)) for name, value in given.items()], norm), run

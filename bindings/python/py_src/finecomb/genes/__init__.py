@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 
 from finecomb import _native
 from finecomb._cluster import search
-from finecomb._run import Settings, count, optional_count, settings
+from finecomb._run import Settings, count, optional_count, take_settings
 from finecomb.genes import _inputs
 from finecomb.genes._model import Estimate, Model, Performance, Prediction, Validation, call_fields
 from finecomb.genes._results import Pairs, Triplets
@@ -76,7 +76,7 @@ class Options(TypedDict, total=False):
 
 def _prepare(X: ArrayLike, y: ArrayLike, options: Options) -> tuple[_inputs.Study, Settings]:
     rest: dict[str, Any] = dict(options)
-    where = settings(*(rest.pop(name, None) for name in ("device", "threads", "kernel")))
+    where = take_settings(rest)
     return _inputs.study(X, y, **rest), where
 
 

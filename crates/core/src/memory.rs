@@ -8,11 +8,11 @@ const ALWAYS_GRANTED: u64 = 64 << 20;
 /// Fails if `bytes` more do not fit in the host's memory or the container's share of it.
 /// The message reads "`what` needs about ...; `remedy`".
 pub fn ensure_memory(bytes: u64, what: &str, remedy: &str) -> Result<()> {
-    if bytes <= ALWAYS_GRANTED {
+    // A system that does not tell its memory gets the benefit of the doubt.
+    if bytes <= ALWAYS_GRANTED || !sysinfo::IS_SUPPORTED_SYSTEM {
         return Ok(());
     }
-    // A system that does not tell its memory gets the benefit of the doubt.
-    let Ok(mut system) = sysinfo::System::new() else { return Ok(()) };
+    let mut system = sysinfo::System::new();
     system.refresh_memory();
     let container =
         system.cgroup_limits().map(|group| group.total_memory.saturating_sub(group.rss));

@@ -7,19 +7,20 @@ import pytest
 from distributed import Client, LocalCluster, WorkerPlugin
 
 
-class DieOnce(WorkerPlugin):
-    """Kills the first worker that has finished a shard, and with it that shard."""
+def die_once(marker):
+    """A plugin that kills the first worker that has finished a shard, and with it that shard."""
 
-    def __init__(self, marker):
-        self.marker = marker
+    # Workers cannot import this file, and a local class is sent to them whole.
+    class DieOnce(WorkerPlugin):
+        def transition(self, key, start, finish, **_):
+            if (start, finish) == ("executing", "memory") and key.startswith("shard"):
+                try:
+                    marker.touch(exist_ok=False)
+                except FileExistsError:
+                    return
+                os.kill(os.getpid(), signal.SIGKILL)
 
-    def transition(self, key, start, finish, **_):
-        if (start, finish) == ("executing", "memory") and key.startswith("shard"):
-            try:
-                self.marker.touch(exist_ok=False)
-            except FileExistsError:
-                return
-            os.kill(os.getpid(), signal.SIGKILL)
+    return DieOnce()
 
 
 @pytest.fixture(scope="module")
@@ -37,7 +38,7 @@ def test_a_cluster_gives_the_bytes_of_a_plain_run(client, search):
 def test_a_killed_worker_changes_nothing(client, search, tmp_path):
     call, marker = search().call, tmp_path / "killed"
     client.wait_for_workers(2)
-    client.register_plugin(DieOnce(marker), name="die-once")
+    client.register_plugin(die_once(marker), name="die-once")
     assert call(client=client).to_pandas().equals(call().to_pandas())
     assert marker.exists()
 

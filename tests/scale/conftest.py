@@ -65,3 +65,11 @@ def opencl(command, skip):
     if "opencl:0" not in command("devices").stdout:
         skip("there is no OpenCL device (PoCL is one)")
     return "opencl:0"
+
+
+@pytest.fixture
+def tensor_kernel(command):
+    """The name of a kernel of the profile that runs on tensor cores."""
+    if "cuda-mma" not in command("devices").stdout:
+        pytest.skip("there is no CUDA GPU with tensor cores")
+    return "cuda-mma"

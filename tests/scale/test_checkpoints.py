@@ -4,31 +4,67 @@ import random
 import re
 import time
 
+import numpy as np
+import pytest
+
+import finecomb
+
 OFTEN = ["--checkpoint", "saved", "--checkpoint-every", 0.01]
 KILLS = 20
 
 
+@pytest.fixture
+def kill_and_resume(command, start, tmp_path):
+    """Kills a command soon after each of its checkpoints, and then lets it finish."""
+
+    def run(*line):
+        file, chance, shares = tmp_path / "saved/checkpoint", random.Random(0), []
+
+        def saved_at():
+            return file.stat().st_mtime_ns if file.exists() else None
+
+        for _ in range(KILLS):
+            before, process = saved_at(), start(*line, "-o", "out.csv")
+            while process.poll() is None and before == saved_at():
+                time.sleep(0.001)
+            time.sleep(chance.uniform(0, 0.02))
+            process.kill()
+            shares += map(float, re.findall(rb"has ([\d.]+)% of", process.communicate()[1]))
+            if process.returncode == 0:
+                break
+        assert shares == sorted(shares) and any(0 < share < 100 for share in shares)
+        finished = command(*line)
+        assert {path.name for path in file.parent.iterdir()} <= {"checkpoint", "checkpoint.new"}
+        return finished.stdout
+
+    return run
+
+
 def test_a_run_killed_again_and_again_gives_the_bytes_of_a_plain_run(
-    command, start, search, tmp_path
+    command, search, kill_and_resume
 ):
     line = [*search(size=12).line, "--device", "cpu", "--threads", 1]
-    plain, file, chance = command(*line).stdout, tmp_path / "saved/checkpoint", random.Random(0)
-    shares = []
-    for _ in range(KILLS):
-        before = file.stat().st_mtime_ns if file.exists() else None
-        process = start(*line, *OFTEN, "-o", "out.csv")
-        while process.poll() is None and before == (
-            file.stat().st_mtime_ns if file.exists() else None
-        ):
-            time.sleep(0.001)
-        time.sleep(chance.uniform(0, 0.02))
-        process.kill()
-        shares += map(float, re.findall(rb"has ([\d.]+)% of", process.communicate()[1]))
-        if process.returncode == 0:
-            break
-    assert shares == sorted(shares) and any(0 < share < 100 for share in shares)
-    assert command(*line, *OFTEN).stdout == plain
-    assert {path.name for path in file.parent.iterdir()} <= {"checkpoint", "checkpoint.new"}
+    assert kill_and_resume(*line, *OFTEN) == command(*line).stdout
+
+
+def test_a_tensor_scan_that_is_larger_than_its_device_is_killed_and_resumed(
+    command, tensor_kernel, kill_and_resume, monkeypatch, tmp_path
+):
+    np.save(tmp_path / "x.npy", np.random.default_rng(0).standard_normal(500_000).cumsum())
+    line = ["series", "profile", "x.npy", "-m", 64, "--kernel", tensor_kernel]
+    plain = command(*line).stdout
+    monkeypatch.setenv("FINECOMB_DEVICE_MB", "50")
+    assert kill_and_resume(*line, *OFTEN) == plain
+
+
+def test_a_tensor_scan_that_gives_way_leaves_its_part_to_the_recurrence(
+    tensor_kernel, monkeypatch, tmp_path
+):
+    x = np.random.default_rng(0).standard_normal(30_000).cumsum()
+    monkeypatch.setenv("FINECOMB_DEVICE_MB", "10")
+    found = finecomb.series.profile(x, 64, kernel=tensor_kernel, checkpoint=tmp_path)
+    assert found.kernel == "cuda-fp32"
+    assert found.to_pandas().equals(finecomb.series.profile(x, 64, device="cpu").to_pandas())
 
 
 def test_a_damaged_or_foreign_checkpoint_is_refused_and_kept(command, search, tmp_path):

@@ -35,15 +35,13 @@ def test_a_series_larger_than_the_device_goes_through_in_parts(
 
 
 @pytest.mark.parametrize("options", [{}, {"sides": True}, None])
-def test_the_tensor_bound_goes_through_a_large_series_in_parts(command, monkeypatch, options):
-    if "cuda-mma" not in command("devices").stdout:
-        pytest.skip("there is no CUDA GPU with tensor cores")
+def test_the_tensor_bound_goes_through_a_large_series_in_parts(tensor_kernel, monkeypatch, options):
     x = np.random.default_rng(0).standard_normal(400_000).cumsum()
     options = {"against": x[:90_000:-1]} if options is None else options
     expected = finecomb.series.profile(x, 64, kernel="cuda-fp64", **options).to_pandas()
     monkeypatch.setenv("FINECOMB_DEVICE_MB", "50")
-    found = finecomb.series.profile(x, 64, kernel="cuda-mma", **options)
-    assert found.kernel == "cuda-mma"
+    found = finecomb.series.profile(x, 64, kernel=tensor_kernel, **options)
+    assert found.kernel == tensor_kernel
     assert found.to_pandas().equals(expected)
 
 

@@ -4,15 +4,14 @@ use std::num::NonZero;
 
 use finecomb_core::{CpuKernel, Result, readable_bytes};
 use finecomb_gpu::cuda::{self, GpuInfo, Nvrtc};
-use finecomb_gpu::{CudaKernel, Placement, opencl};
+use finecomb_gpu::{Kernels, opencl};
 
 use crate::destination::print;
 
-/// Each field's CUDA kernels, fastest first.
-const CUDA_KERNELS: &[(&str, &[CudaKernel])] = &[
-    ("genes", finecomb_genes::CUDA_KERNELS),
-    ("series", finecomb_series::CUDA_KERNELS),
-    ("records", finecomb_records::CUDA_KERNELS),
+const KERNELS: &[(&str, Kernels)] = &[
+    ("genes", finecomb_genes::KERNELS),
+    ("series", finecomb_series::KERNELS),
+    ("records", finecomb_records::KERNELS),
 ];
 
 pub fn run() -> Result<()> {
@@ -22,8 +21,8 @@ pub fn run() -> Result<()> {
         format!("cpu      {threads} threads"),
         format!("         kernels: {}", kernels.join(", ")),
     ];
-    for (field, kernels) in CUDA_KERNELS {
-        let twins = Placement::cpu_kernels(kernels).into_iter().filter(|kernel| kernel.is_fp64());
+    for (field, kernels) in KERNELS {
+        let twins = kernels.cpu().into_iter().filter(|kernel| kernel.is_fp64());
         let names: Vec<_> = twins.map(CpuKernel::name).collect();
         if !names.is_empty() {
             lines.push(format!("         {field} also has: {}", names.join(", ")));
@@ -55,8 +54,8 @@ fn describe(gpu: &GpuInfo) -> Vec<String> {
     let mut lines =
         vec![format!("cuda:{ordinal:<3} {name}, {capability}, {}", readable_bytes(gpu.memory))];
     match gpu.check_usable() {
-        Ok(()) => lines.extend(CUDA_KERNELS.iter().map(|(field, kernels)| {
-            let runnable = kernels.iter().filter(|kernel| kernel.runs_on(*capability));
+        Ok(()) => lines.extend(KERNELS.iter().map(|(field, kernels)| {
+            let runnable = kernels.cuda.iter().filter(|kernel| kernel.runs_on(*capability));
             let names: Vec<_> = runnable.map(|kernel| kernel.name).collect();
             format!("         {field} kernels: {}", names.join(", "))
         })),

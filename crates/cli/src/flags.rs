@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use finecomb_core::{Context, Result, Run};
+use finecomb_core::{Context, Devices, Result, Run};
 use finecomb_io::{Decimal, Format, OutputFile, Separator, TableOptions};
 
 use crate::console::Console;
@@ -37,6 +37,11 @@ impl RunFlags {
             console.time_stages();
         }
         Ok(run)
+    }
+
+    /// The devices that it names, unless `run` is going to refuse them.
+    pub(crate) fn devices(&self) -> Option<Devices> {
+        self.device.as_ref()?.parse().ok()
     }
 }
 

@@ -43,7 +43,7 @@ pub struct Scalable<'a> {
 
 /// Runs `command`, whose words are `words`, with the checkpoint and the shard that it asks for.
 pub(crate) fn run(mut command: Command, words: &[OsString], console: &Console) -> Result<()> {
-    let Some(Scalable { scale, output, inputs, .. }) = command.scalable() else {
+    let Some(Scalable { scale, output, inputs, run }) = command.scalable() else {
         return command.run(console);
     };
     let mut part = None;
@@ -70,7 +70,12 @@ pub(crate) fn run(mut command: Command, words: &[OsString], console: &Console) -
             .map(|file| (file as _, scale.checkpoint_every.unwrap_or(CHECKPOINT_INTERVAL))),
         merge: Vec::new(),
     };
-    let outcome = command.run(&console.storing(storage));
+    let devices = run.devices();
+    let outcome = std::thread::scope(|scope| {
+        // Opening a GPU takes as long as reading a large input.
+        scope.spawn(|| devices.iter().for_each(finecomb_gpu::open_named));
+        command.run(&console.storing(storage))
+    });
     match part {
         Some(part) => part.confirm(outcome),
         None => outcome,

@@ -76,12 +76,8 @@ impl Context {
         self.run.storage.shard.as_ref().map_or(Shard::WHOLE, |(shard, _)| *shard).share()
     }
 
-    /// The distinct kernels behind the result, joined by `+`: those of any checkpoint or shards, and
-    /// `own` unless this run only merges.
-    pub fn kernels_that_ran(&self, own: &str) -> String {
-        if self.share() > 0.0 {
-            self.credit(own);
-        }
+    /// The distinct kernels behind the result, with those of any checkpoint or shards, joined by `+`.
+    pub fn kernels_that_ran(&self) -> String {
         lock(&self.credited).join("+")
     }
 

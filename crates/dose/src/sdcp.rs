@@ -1,7 +1,7 @@
 //! SDCP for many histograms at once.
 
 use finecomb_core::{Context, CpuKernel, Error, Progress, Result, Run};
-use finecomb_gpu::{Placement, place};
+use finecomb_gpu::{Kernels, Placement, place};
 use rayon::prelude::*;
 
 use crate::cpu::{self, Block, Response};
@@ -68,7 +68,7 @@ pub fn sdcp_of_rows(
 
 /// The CPU kernel that the run asks for. This field has none for a GPU.
 pub(crate) fn choose_kernel(context: &Context) -> Result<CpuKernel> {
-    let placements = place(context, &[], 0.0)?;
+    let placements = place(context, Kernels::default(), 0.0)?;
     let on_cpu = placements.into_iter().find_map(|placement| match placement {
         Placement::Cpu(kernel) => Some(kernel),
         _ => None,

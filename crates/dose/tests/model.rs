@@ -148,7 +148,7 @@ fn a_batch_keeps_its_order_and_each_histograms_fractions() {
     histograms.push(uniform(30).with_fractions(15.0).unwrap());
     let mut expected: Vec<_> = (0..49).map(|dose| log_kill(dose.into())).collect();
     expected.push(15.0 * -(0.5197f64.ln()));
-    for run in every_run(&[]) {
+    for run in every_run(Default::default()) {
         let values = sdcp(&histograms, &Model::new(), &run).unwrap().values;
         assert_eq!(values.len(), expected.len());
         for (value, expected) in values.iter().zip(&expected) {

@@ -52,7 +52,7 @@ fn a_grid_covers_every_combination() {
         .vary(Alpha, vary("0.1:0.3:3"))
         .vary(FracMets, vary("1,0.5"))
         .baseline("base");
-    for run in every_run(&[]) {
+    for run in every_run(Default::default()) {
         let result = sweep(&cohort(), &options, &Model::new().with(Beta, 0.0), &run).unwrap();
         assert_eq!(result.parameters[0], (Alpha, vec![0.1, 0.1, 0.2, 0.2, 0.3, 0.3]));
         assert_eq!(result.parameters[1], (FracMets, vec![1.0, 0.5, 1.0, 0.5, 1.0, 0.5]));

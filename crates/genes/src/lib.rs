@@ -28,7 +28,7 @@ pub use classify::{
 };
 pub use cube::score_cube;
 pub use expression::Expression;
-pub use gpu::CUDA_KERNELS;
+pub use gpu::KERNELS;
 pub use labels::Labels;
 pub use ranking::{Pair, Ranking, SearchOptions, Triplet, pairs, triplets};
 pub use rule::RuleKind;

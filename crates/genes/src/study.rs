@@ -10,7 +10,7 @@ use finecomb_gpu::{Placement, kernel_names, place};
 use crate::labels::Contrast;
 use crate::ranks::Ranks;
 use crate::search::{Search, Top};
-use crate::{CUDA_KERNELS, Expression, Labels, RuleKind, filter};
+use crate::{Expression, KERNELS, Labels, RuleKind, filter};
 
 /// Within these limits, every score fits in 31 bits and every count in 64.
 pub(crate) const MOST_SAMPLES: usize = 10_000;
@@ -133,7 +133,7 @@ impl<'a> Study<'a> {
         let rules = kind.rules_among(filter.unwrap_or(rows.len()));
         let seconds = rules as f64 * (samples.len() + 50) as f64 * 2e-11;
         let repeats = if seconds < SHORTEST_ON_GPU { 1 } else { searches };
-        let placements = place(&context, CUDA_KERNELS, seconds * repeats as f64)?;
+        let placements = place(&context, KERNELS, seconds * repeats as f64)?;
         let ranks = context.install(|| Ranks::new(data, rows, &samples));
         Ok(Self { data, kind, context, ranks, filter, placements })
     }

@@ -101,7 +101,7 @@ fn check(values: Values, genes: usize, sizes: [usize; 2], tops: &[usize], seed: 
     for (kind, all) in
         KINDS.into_iter().zip([reference::pairs(&classes), reference::triplets(&classes)])
     {
-        for run in every_run(CUDA_KERNELS) {
+        for run in every_run(KERNELS) {
             for &top in tops {
                 assert!(
                     search(kind, &classes, top, &run) == expected(&all, &classes, top),
@@ -163,7 +163,7 @@ fn many_tiles_give_the_best_of_all_exact_scores() {
         cube.retain(|&score| score > 0.0);
         let last = *cube.select_nth_unstable_by(top - 1, |a, b| b.total_cmp(a)).1;
         let tied = cube.iter().filter(|&&score| score == last).count() as u64;
-        let outcomes = every_run(CUDA_KERNELS)
+        let outcomes = every_run(KERNELS)
             .into_iter()
             .map(|run| search(RuleKind::Triplets, &classes, top, &run));
         let outcomes: Vec<_> = outcomes.collect();
@@ -188,7 +188,7 @@ fn every_pattern_of_three_values_has_the_reference_score() {
 
 #[test]
 fn the_cuda_kernels_compile() {
-    for kernel in CUDA_KERNELS {
+    for kernel in KERNELS.cuda {
         for kind in KINDS {
             assert_compiles(kernel, &crate::gpu::cuda::source(kind, [2, 2], kernel.name));
         }

@@ -10,5 +10,5 @@ mod placement;
 mod source;
 pub mod testing;
 
-pub use placement::{CudaKernel, Placement, kernel_names, place};
+pub use placement::{CudaKernel, Kernels, Placement, kernel_names, open_named, place};
 pub use source::Source;

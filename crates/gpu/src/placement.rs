@@ -30,6 +30,24 @@ impl CudaKernel {
     }
 }
 
+/// What a field offers beside its plain CPU kernels and its OpenCL kernel.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Kernels {
+    /// Fastest first.
+    pub cuda: &'static [CudaKernel],
+    /// Whether each CPU kernel has a twin that keeps to FP64.
+    pub fp64_twins: bool,
+}
+
+impl Kernels {
+    /// Those that this CPU can run.
+    pub fn cpu(self) -> Vec<CpuKernel> {
+        let plain = CpuKernel::available();
+        let twins = plain.iter().filter(|_| self.fp64_twins).map(|kernel| kernel.in_fp64());
+        plain.iter().copied().chain(twins).collect()
+    }
+}
+
 /// A device, and the kernel that runs on it.
 #[derive(Clone, Debug)]
 pub enum Placement {
@@ -42,33 +60,26 @@ pub enum Placement {
 }
 
 impl Placement {
-    /// This CPU's kernels for the field that has these CUDA kernels. A field that offers `cuda-fp64`
-    /// beside faster ones has such a twin of each CPU kernel too.
-    pub fn cpu_kernels(kernels: &[CudaKernel]) -> Vec<CpuKernel> {
-        let plain = CpuKernel::available();
-        let has_twins = kernels.iter().any(|kernel| kernel.name == "cuda-fp64");
-        let twins = plain.iter().filter(|_| has_twins).map(|kernel| kernel.in_fp64());
-        plain.iter().copied().chain(twins).collect()
+    /// The name of its kernel.
+    pub fn kernel(&self) -> &'static str {
+        match self {
+            Self::Cpu(kernel) => kernel.name(),
+            Self::Cuda(_, name) => name,
+            Self::OpenCl(_) => opencl::KERNEL,
+        }
     }
 }
 
-/// What a result reports as its kernel: the distinct names, joined by `+`.
+/// What a result reports as its kernel: those that have run or, if none has, those that stood ready.
 pub fn kernel_names(placements: &[Placement], context: &Context) -> String {
-    let name = |placement: &Placement| match placement {
-        Placement::Cpu(kernel) => kernel.name(),
-        Placement::Cuda(_, name) => *name,
-        Placement::OpenCl(_) => opencl::KERNEL,
-    };
-    context.kernels_that_ran(&placements.iter().map(name).collect::<Vec<_>>().join("+"))
+    if context.kernels_that_ran().is_empty() {
+        placements.iter().for_each(|placement| context.credit(placement.kernel()));
+    }
+    context.kernels_that_ran()
 }
 
 /// Opens the devices for a job that would take `core_seconds` on one CPU core.
-/// `kernels` are the field's CUDA kernels, fastest first.
-pub fn place(
-    context: &Context,
-    kernels: &[CudaKernel],
-    core_seconds: f64,
-) -> Result<Vec<Placement>> {
+pub fn place(context: &Context, kernels: Kernels, core_seconds: f64) -> Result<Vec<Placement>> {
     context.stage("open devices");
     let choice = Choice::new(context.kernel(), kernels)?;
     let placements = match (context.devices(), choice.forced) {
@@ -80,6 +91,18 @@ pub fn place(
     };
     context.stage("prepare");
     Ok(placements)
+}
+
+/// Opens the CUDA GPUs that `devices` names, so that [`place`] finds them open and reports any failure.
+pub fn open_named(devices: &Devices) {
+    let Devices::Named(devices) = devices else { return };
+    let is_named = |gpu: &GpuInfo| {
+        devices.iter().any(|device| [Device::EveryCuda, Device::Cuda(gpu.ordinal)].contains(device))
+    };
+    if devices.iter().any(|device| matches!(device, Device::EveryCuda | Device::Cuda(_))) {
+        let gpus = cuda::discover().unwrap_or_default();
+        gpus.into_iter().filter(is_named).for_each(|gpu| drop(Gpu::open(&gpu)));
+    }
 }
 
 /// The one of `all` with this number, or without a number all of them.
@@ -117,25 +140,24 @@ enum Forced {
 }
 
 /// The kernels to choose from.
-struct Choice<'a> {
-    kernels: &'a [CudaKernel],
+struct Choice {
+    cuda: &'static [CudaKernel],
     forced: Option<Forced>,
 }
 
-impl<'a> Choice<'a> {
-    fn new(name: Option<&str>, kernels: &'a [CudaKernel]) -> Result<Self> {
+impl Choice {
+    fn new(name: Option<&str>, kernels: Kernels) -> Result<Self> {
+        let cuda = kernels.cuda;
         let Some(name) = name.map(str::to_ascii_lowercase) else {
-            return Ok(Self { kernels, forced: None });
+            return Ok(Self { cuda, forced: None });
         };
-        let cpu = Placement::cpu_kernels(kernels)
-            .into_iter()
-            .map(|kernel| (kernel.name(), Forced::Cpu(kernel)));
+        let cpu = kernels.cpu().into_iter().map(|kernel| (kernel.name(), Forced::Cpu(kernel)));
         let known: Vec<_> = cpu
-            .chain(kernels.iter().map(|kernel| (kernel.name, Forced::Cuda(kernel.name))))
+            .chain(cuda.iter().map(|kernel| (kernel.name, Forced::Cuda(kernel.name))))
             .chain([(opencl::KERNEL, Forced::OpenCl)])
             .collect();
         if let Some(&(_, forced)) = known.iter().find(|(known, _)| *known == name) {
-            return Ok(Self { kernels, forced: Some(forced) });
+            return Ok(Self { cuda, forced: Some(forced) });
         }
         let names = known.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", ");
         Err(if CpuKernel::NAMES.contains(&name.as_str()) {
@@ -148,7 +170,7 @@ impl<'a> Choice<'a> {
     fn fastest(&self, context: &Context, core_seconds: f64) -> Vec<Placement> {
         let start = if Gpu::any_is_open() { WARM_START } else { COLD_START };
         let mut placements = Vec::new();
-        if !self.kernels.is_empty() && core_seconds / context.threads() as f64 > start {
+        if !self.cuda.is_empty() && core_seconds / context.threads() as f64 > start {
             let warn = |error: Error| context.warn(&format!("a GPU is left out: {error}"));
             for gpu in cuda::discover().map_err(warn).unwrap_or_default() {
                 placements.extend(self.on_gpu(&gpu).map_err(warn));
@@ -217,7 +239,7 @@ impl<'a> Choice<'a> {
             Error::Device(format!("cannot use cuda:{} ({}): {cause}", info.ordinal, info.name))
         };
         let gpu = Gpu::open(info).map_err(|cause| unusable(&cause))?;
-        let mut runnable = self.kernels.iter().filter(|kernel| kernel.runs_on(info.capability));
+        let mut runnable = self.cuda.iter().filter(|kernel| kernel.runs_on(info.capability));
         let kernel = match self.forced {
             Some(Forced::Cuda(name)) => {
                 runnable.find(|kernel| kernel.name == name).ok_or_else(|| {
@@ -236,7 +258,10 @@ mod tests {
 
     use super::*;
 
-    const KERNELS: &[CudaKernel] = &[CudaKernel { name: "cuda-any", capabilities: 70..=u32::MAX }];
+    const KERNELS: Kernels = Kernels {
+        cuda: &[CudaKernel { name: "cuda-any", capabilities: 70..=u32::MAX }],
+        fp64_twins: false,
+    };
 
     fn placed(run: Run) -> Result<String> {
         let context = Context::new(&run)?;

@@ -7,7 +7,7 @@ use std::sync::Once;
 use finecomb_core::Run;
 
 use crate::cuda::{self, Capability, Nvrtc, Source};
-use crate::{CudaKernel, Placement, opencl};
+use crate::{CudaKernel, Kernels, opencl};
 
 /// Says that a check was skipped, past the test runner's capture.
 fn say_skipped(what: &str) {
@@ -38,13 +38,14 @@ pub fn public_data(field: &str) -> Option<PathBuf> {
 /// A run for each kernel that this machine has, one with a single thread, and one that feeds two
 /// devices from one queue. With a GPU, there are also the GPU twice and the GPU beside the CPU.
 /// Last comes the first OpenCL device.
-pub fn every_run(kernels: &[CudaKernel]) -> Vec<Run> {
-    let cpu = Placement::cpu_kernels(kernels).into_iter();
+pub fn every_run(kernels: Kernels) -> Vec<Run> {
+    let cpu = kernels.cpu().into_iter();
     let mut runs: Vec<_> = cpu.map(|kernel| Run::new().kernel(kernel.name()).threads(3)).collect();
     runs.push(Run::new().device("cpu").threads(1));
     runs.push(Run::new().device("cpu+cpu").threads(2));
     let gpu = cuda::discover().expect("the driver works").into_iter().next();
     let (usable, missing): (Vec<_>, Vec<_>) = kernels
+        .cuda
         .iter()
         .partition(|kernel| gpu.as_ref().is_some_and(|gpu| kernel.runs_on(gpu.capability)));
     runs.extend(usable.iter().map(|kernel| Run::new().device("cuda:0").kernel(kernel.name)));

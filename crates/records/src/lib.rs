@@ -28,7 +28,7 @@ mod thresholds;
 
 pub use encode::{ColumnReport, EncodeOptions, Encoded, People, Schema, encode, secret_check};
 pub use filters::{Filters, MAX_BITS};
-pub use gpu::CUDA_KERNELS;
+pub use gpu::KERNELS;
 pub use groups::{Candidates, GroupOptions, Groups, candidates, dedupe, group};
 pub use link::{LinkOptions, Links, Margins, Mode, link};
 pub use score::Threshold;

@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 
 use fearless_simd::Level;
-use finecomb_core::{Context, CpuKernel, Error, Result, Workers, execute, execute_stored};
+use finecomb_core::{Context, CpuKernel, Error, Result, Start, Workers, execute, execute_stored};
 use finecomb_gpu::{Placement, kernel_names, place};
 
 use crate::blocks::Membership;
 use crate::job::{Scanner, Scans};
 use crate::scan::{Entry, Scan};
-use crate::{CUDA_KERNELS, Filters, cpu, diagnose, gpu, sample};
+use crate::{Filters, KERNELS, cpu, diagnose, gpu, sample};
 
 /// The bits of pairs that one core scans in a second, roughly (AVX2, Zen 3).
 const CORE_BITS_PER_SECOND: f64 = 1e12;
@@ -68,7 +68,7 @@ impl<'a> Search<'a> {
             _ => set_pairs(sets.len()).map(|(x, y)| cpu::effort(&sets[x], &sets[y])).sum(),
         };
         let bits = filters.iter().map(|set| set.bits()).max().unwrap_or(0).max(512);
-        let placements = place(context, CUDA_KERNELS, pairs * bits as f64 / CORE_BITS_PER_SECOND)?;
+        let placements = place(context, KERNELS, pairs * bits as f64 / CORE_BITS_PER_SECOND)?;
         Ok(Self { context, sets, room: Room::default(), placements })
     }
 
@@ -83,7 +83,11 @@ impl<'a> Search<'a> {
 
     /// The same for several first scans. These are the ones that checkpoints and shards hold.
     pub fn run_all(&self, scans: &[Scan]) -> Result<Vec<Vec<Vec<Entry>>>> {
-        execute_stored(&Scans(scans), &self.kernel(), |_| self.workers(scans), self.context)
+        let workers = |_: Start<_>| {
+            self.placements.iter().for_each(|placement| self.context.credit(placement.kernel()));
+            self.workers(scans)
+        };
+        execute_stored(&Scans(scans), workers, self.context)
     }
 
     /// The same for a scan that depends on the result of the first.

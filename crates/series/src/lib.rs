@@ -30,7 +30,7 @@ mod track;
 mod windows;
 
 pub use discords::discords;
-pub use gpu::{CUDA_KERNELS, opencl_source};
+pub use gpu::{KERNELS, opencl_source};
 pub use motifs::{Motif, MotifOptions, motifs};
 pub use multi::{
     MultiMotif, MultiOptions, MultiProfile, check_dimensions, multi_motifs, multi_profile,

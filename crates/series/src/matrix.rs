@@ -3,7 +3,7 @@
 //! A cell pairs the window of its row with the window of its column. Its *diagonal* is the column
 //! less the row. A self-join searches only the diagonals beyond the exclusion zone.
 
-use std::ops::Range;
+use std::ops::{Add, Div, Range, Sub};
 
 use finecomb_core::{Share, scaled};
 
@@ -98,30 +98,43 @@ impl Region {
     /// The bands for one kernel, in the order that tightens limits soonest.
     ///
     /// A self-join goes outwards, which is also the order of its tie rule, and starts narrow because
-    /// early limits are soon outdated. Two series have no such good start, and in order a trend
-    /// would make every cell an improvement, so their bands are scattered.
+    /// early limits are soon outdated. In its rectangles the nearest bands are corners, so there a
+    /// stretch through the middle comes first, and gives limits to most rows and columns. Two series
+    /// have no good start, and in order a trend would make every cell an improvement, so their bands
+    /// are scattered.
     pub fn bands(&self, banding: &Banding, self_join: bool) -> Vec<Self> {
+        if !self_join {
+            let mut bands: Vec<_> =
+                self.rising_bands(banding, false).into_iter().enumerate().collect();
+            bands.sort_by_key(|(index, _)| index.reverse_bits());
+            return bands.into_iter().map(|(_, band)| band).collect();
+        } else if self.columns.start < self.rows.end {
+            return self.rising_bands(banding, true);
+        }
+        let [before, rest] = halves(&self.diagonals);
+        let after = rest.start + self.width() / 16;
+        let stretches = [rest.start..after, before, after..rest.end].into_iter();
+        stretches.flat_map(|diagonals| self.band(diagonals).rising_bands(banding, true)).collect()
+    }
+
+    fn rising_bands(&self, banding: &Banding, starts_narrow: bool) -> Vec<Self> {
         let Range { mut start, end } = self.diagonals;
-        let mut width = if self_join { banding.first } else { banding.usual };
-        let mut bands = Vec::new();
+        let (mut width, mut bands) = (banding.first, Vec::new());
         while start < end {
             let band = |width: i64| self.band(start..end.min(start + width));
-            if !self_join {
+            if !starts_narrow {
                 width = banding.usual;
             }
-            let covered = if self_join { start - self.diagonals.start } else { end - start };
+            let covered = if starts_narrow { start - self.diagonals.start } else { end - start };
             while width < covered
                 && (width < banding.usual || band(2 * width).cells() <= banding.cells)
             {
                 width *= 2;
             }
-            bands.push((bands.len(), band(width)));
+            bands.push(band(width));
             start += width;
         }
-        if !self_join {
-            bands.sort_by_key(|(index, _)| index.reverse_bits());
-        }
-        bands.into_iter().map(|(_, band)| band).collect()
+        bands
     }
 
     /// The cells of this region in these rows and columns, if it has any there.
@@ -137,10 +150,7 @@ impl Region {
     /// Of a grid of squares over this region, those that `part` meets: each one's rows and columns,
     /// and its cells of the part.
     pub fn rectangles(&self, side: i64, part: &Self) -> Vec<([Range<i64>; 2], Self)> {
-        let cut = |range: &Range<i64>| {
-            let end = range.end;
-            range.clone().step_by(side as usize).map(move |start| start..end.min(start + side))
-        };
+        let cut = |range| pieces(range, side as usize);
         let squares = cut(&self.rows)
             .flat_map(|rows| cut(&self.columns).map(move |columns| [rows.clone(), columns]));
         squares.filter_map(|square| part.within(&square).map(|cells| (square, cells))).collect()
@@ -154,6 +164,24 @@ impl Region {
             Self { rows: edge(tile)..edge(tile + 1), ..self.clone() }
         })
     }
+}
+
+/// `range` cut into lengths of at most `length`.
+pub(crate) fn pieces(
+    range: &Range<i64>,
+    length: usize,
+) -> impl Iterator<Item = Range<i64>> + use<> {
+    let end = range.end;
+    range.clone().step_by(length).map(move |start| start..end.min(start + length as i64))
+}
+
+/// If they differ, the second is the longer.
+pub(crate) fn halves<T>(&Range { start, end }: &Range<T>) -> [Range<T>; 2]
+where
+    T: Copy + From<u8> + Add<Output = T> + Sub<Output = T> + Div<Output = T>,
+{
+    let middle = start + (end - start) / T::from(2);
+    [start..middle, middle..end]
 }
 
 #[cfg(test)]

@@ -29,7 +29,7 @@ use crate::decide::{
 use crate::windows::{Extremes, Summary, Windows};
 
 /// A segment ends at a window that is this power of two quieter than the segment so far.
-const MAX_FALL: i32 = 7;
+pub(crate) const MAX_FALL: i32 = 7;
 
 /// A normalised segment also ends at a window this power of two louder than its first, so that
 /// sums fit FP32.
@@ -41,12 +41,22 @@ const PIECE: usize = 1 << 12;
 /// The steps that a kernel may take beyond [`Precision::max_steps`] to fill its blocks.
 const SPARE_STEPS: usize = 64;
 
+/// So many steps make the fresh sums of a diagonal a small part of its cost.
+pub(crate) fn steps_between_sums(window: usize) -> usize {
+    window.saturating_mul(16).max(8192)
+}
+
+/// The error of an estimate after `steps`, when all windows are equally loud, and of unit size.
+pub(crate) fn unit_error(window: usize, steps: usize) -> f64 {
+    let roundings_per_step = 80.0 + (window as f64).sqrt() / 2.0;
+    (steps as f64 + 4.0 * window as f64) * roundings_per_step * f64::EPSILON / 2.0
+}
+
 /// What the recurrences of the two sides of a join share.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Precision {
     /// A kernel sums a diagonal afresh after this many steps at most.
     pub max_steps: usize,
-    /// The error of an estimate when all windows are equally loud, and of unit size.
     unit_error: f64,
     /// The share of a score that its error, with the coarseness of a raw key, may add to the slack.
     relative_error: f64,
@@ -59,10 +69,8 @@ pub(crate) struct Precision {
 impl Precision {
     pub fn new(windows: &Windows) -> Self {
         let length = windows.length;
-        let max_steps = (16 * length).max(8192).next_multiple_of(8);
-        let roundings_per_step = 80.0 + (length as f64).sqrt() / 2.0;
-        let steps = (max_steps + SPARE_STEPS + 4 * length) as f64;
-        let unit_error = steps * roundings_per_step * f64::EPSILON / 2.0;
+        let max_steps = steps_between_sums(length).next_multiple_of(8);
+        let unit_error = unit_error(length, max_steps + SPARE_STEPS);
         let (raw_scale, raw_centre) = match &windows.summary {
             Summary::Normalized(_) => (None, 0.0),
             Summary::Raw(extremes) => {

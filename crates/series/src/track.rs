@@ -10,10 +10,11 @@ use std::ops::Range;
 use fearless_simd::{Level, f64x8, prelude::*};
 use fearless_simd_macros::simd;
 use finecomb_core::{Context, CpuKernel, Device, Devices, Error, Result};
-use finecomb_gpu::{Placement, place};
+use finecomb_gpu::{Kernels, Placement, place};
 
 use crate::Options;
 use crate::decide::{Decision, Shape, decide, lane_sums, power_of_two, raw_key};
+use crate::recurrence::{MAX_FALL, steps_between_sums, unit_error};
 use crate::tools::minkowski;
 use crate::windows::{Extremes, Kind, Summary, Windows};
 
@@ -21,7 +22,7 @@ use crate::windows::{Extremes, Kind, Summary, Windows};
 pub(crate) const LANES: usize = 8;
 
 /// A segment ends at a window this many times quieter than the segment so far.
-const MAX_LOUDNESS: f64 = 128.0;
+const MAX_LOUDNESS: f64 = power_of_two(MAX_FALL);
 
 /// A normalised segment also ends where the samples leave this factor around its scale.
 const MAX_DRIFT: f64 = power_of_two(200);
@@ -38,7 +39,7 @@ pub(crate) fn cpu_kernel(context: &Context, what: &str) -> Result<CpuKernel> {
     if matches!(context.devices(), Devices::Named(devices) if devices[..] != [Device::Cpu]) {
         return Err(cpu_only());
     }
-    match place(context, &[], 0.0)?[..] {
+    match place(context, Kernels::default(), 0.0)?[..] {
         [Placement::Cpu(kernel)] => Ok(kernel),
         _ => Err(cpu_only()),
     }
@@ -64,7 +65,6 @@ pub(crate) struct Track {
     /// The last window's, from the first that is no gap.
     segment: Option<Segment>,
     max_steps: usize,
-    /// The error of an estimate when all windows are equally loud, and of unit size.
     unit_error: f64,
     /// The p of a raw distance's norm.
     power: f64,
@@ -99,9 +99,7 @@ struct Step {
 impl Track {
     pub fn new(windows: Windows, options: &Options) -> Self {
         let length = windows.length;
-        let max_steps = length.saturating_mul(16).max(8192);
-        let roundings_per_step = 80.0 + (length as f64).sqrt() / 2.0;
-        let steps = max_steps as f64 + 4.0 * length as f64;
+        let max_steps = steps_between_sums(length);
         let mut track = Self {
             windows,
             terms: Default::default(),
@@ -113,7 +111,7 @@ impl Track {
             since_fresh: 0,
             segment: None,
             max_steps,
-            unit_error: steps * roundings_per_step * f64::EPSILON / 2.0,
+            unit_error: unit_error(length, max_steps),
             power: options.power,
         };
         track.catch_up();

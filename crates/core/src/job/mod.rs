@@ -1,6 +1,7 @@
 //! A search as parts that any device can take, in any order.
 
 mod deal;
+mod handover;
 mod piece;
 mod queue;
 mod stored;
@@ -9,6 +10,7 @@ mod tests;
 
 use std::ops::Range;
 
+pub use handover::Courier;
 pub use piece::{Decoder, Identity, Piece, Shard, Storage, Store};
 pub use stored::{Start, Storable, execute_stored};
 
@@ -54,6 +56,20 @@ pub trait Job: Sync {
 pub trait Worker<J: Job>: Send {
     /// Searches `part`, advancing `progress` by the part's cost in short steps.
     fn run(&mut self, part: &J::Part, progress: &Progress) -> Result<()>;
+
+    /// Like `run`, for a worker that is faster in long parts: it hands over through `courier`
+    /// whenever that is due. If it cannot, or no longer can, it returns false. The part is then dealt
+    /// again, and this worker gets only parts that fit between two checkpoints.
+    ///
+    /// Other workers may ignore its bookmarks, so the job must not mind work that is done twice.
+    fn run_long(
+        &mut self,
+        _part: &J::Part,
+        _progress: &Progress,
+        _courier: &mut Courier<J::Partial>,
+    ) -> Result<bool> {
+        Ok(false)
+    }
 
     /// Hands over the result of the parts run since the last call, which may be none.
     fn partial(&mut self) -> Result<J::Partial>;

@@ -22,11 +22,18 @@ struct Pace {
     overhead: Option<f64>,
 }
 
+impl Pace {
+    const UNKNOWN: Self =
+        Self { last_units: FIRST_UNITS / GROWTH, units_per_second: f64::INFINITY, overhead: None };
+}
+
 pub(super) struct Queue {
     /// The last is next.
     left: Vec<Share>,
     paces: Vec<Pace>,
-    /// The seconds that a share should take at most; `None` hands out all there is.
+    /// The shares that an earlier run has begun.
+    begun: Vec<Share>,
+    /// The seconds that a share should take at most, unless its worker runs long parts.
     longest: Option<f64>,
 }
 
@@ -38,24 +45,46 @@ impl Queue {
         let mut left: Vec<_> =
             starts.zip(ends).map(|(start, end)| start..end).filter(|gap| !gap.is_empty()).collect();
         left.reverse();
-        let unknown = Pace {
-            last_units: FIRST_UNITS / GROWTH,
-            units_per_second: f64::INFINITY,
-            overhead: None,
-        };
-        let longest =
-            longest.map(|time| time.as_secs_f64()).or((workers > 1).then_some(f64::INFINITY));
-        Self { left, paces: vec![unknown; workers], longest }
+        let longest = longest.map(|time| time.as_secs_f64());
+        Self { left, paces: vec![Pace::UNKNOWN; workers], begun: Vec::new(), longest }
+    }
+
+    /// Cuts at the edges of `begun`, since a bookmark serves only parts within its share, and cuts
+    /// those further until each worker has one.
+    pub fn set_apart(&mut self, begun: Vec<Share>) {
+        for share in &begun {
+            let pieces = self.paces.len().div_ceil(begun.len()).max(1) as u64;
+            for edge in (0..=pieces).map(|at| share.start + (share.end - share.start) * at / pieces)
+            {
+                if let Some(at) =
+                    self.left.iter().position(|gap| gap.start < edge && edge < gap.end)
+                {
+                    let start = std::mem::replace(&mut self.left[at].start, edge);
+                    self.left.insert(at + 1, start..edge);
+                }
+            }
+        }
+        self.begun = begun;
     }
 
     pub fn left(&self) -> &[Share] {
         &self.left
     }
 
+    /// Whether the worker goes on from a bookmark there, so that its time says nothing of its pace.
+    fn resumes(&self, runs_long: bool, share: &Share) -> bool {
+        runs_long && self.begun.iter().any(|begun| begun.contains(&share.start))
+    }
+
     /// The next share for this worker.
-    pub fn take(&mut self, worker: usize) -> Option<Share> {
-        let units = self.longest.map_or(WHOLE, |longest| self.units_for(worker, longest));
+    pub fn take(&mut self, worker: usize, runs_long: bool) -> Option<Share> {
+        let longest = self.longest.filter(|_| !runs_long);
+        let longest = longest.or((self.paces.len() > 1).then_some(f64::INFINITY));
+        let units = longest.map_or(WHOLE, |longest| self.units_for(worker, longest));
         let next = self.left.pop()?;
+        if self.resumes(runs_long, &next) {
+            return Some(next);
+        }
         // A job that is cut by halving has few and large pieces between round numbers.
         let round = 1 << units.ilog2();
         let end = next.end.min((next.start + units) / round * round);
@@ -64,8 +93,17 @@ impl Queue {
         Some(next.start..end)
     }
 
+    /// Takes back a share that the worker cannot run as one long part.
+    pub fn put_back(&mut self, worker: usize, share: Share) {
+        self.left.push(share);
+        self.paces[worker] = Pace::UNKNOWN;
+    }
+
     /// Notes how long a worker took over a share that was not empty.
-    pub fn record(&mut self, worker: usize, share: &Share, time: Duration) {
+    pub fn record(&mut self, worker: usize, runs_long: bool, share: &Share, time: Duration) {
+        if self.resumes(runs_long, share) {
+            return;
+        }
         let (pace, seconds) = (&mut self.paces[worker], time.as_secs_f64());
         pace.units_per_second = (share.end - share.start) as f64 / seconds;
         pace.overhead = Some(pace.overhead.map_or(seconds, |least| least.min(seconds)));
@@ -85,6 +123,6 @@ impl Queue {
     }
 }
 
-pub(super) fn units_in(shares: &[Share]) -> u64 {
+fn units_in(shares: &[Share]) -> u64 {
     shares.iter().map(|share| share.end - share.start).sum()
 }

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
+use std::time::Instant;
 
-use super::deal::{Gathered, deal};
-use super::queue::units_in;
+use super::deal::deal;
+use super::handover::{Begun, Gathered};
 use super::{Decoder, Identity, Job, Piece, Shard, Share, Store, WHOLE, Workers, finish};
 use crate::{Context, Error, Result};
 
@@ -28,17 +29,17 @@ pub trait Storable: Job<Partial: Sync> {
 
 /// What the workers of a run start from.
 pub struct Start<'a, P> {
-    /// The part of the whole job that this run covers, from 0 to 1.
-    pub share: f64,
     /// What a checkpoint holds. It may tighten their limits.
     pub found: Option<&'a P>,
+    /// Those of the parts that it has [begun](super::Courier::send_begun).
+    pub bookmarks: Vec<&'a [u8]>,
 }
 
 /// Like [`execute`](super::execute), for the one job of a search that its run's
-/// [`Storage`](super::Storage) applies to. `workers` run `kernels`, and a merge needs none.
+/// [`Storage`](super::Storage) applies to. Workers [credit](Context::credit) their kernels, and a merge
+/// needs none.
 pub fn execute_stored<'a, J: Storable>(
     job: &J,
-    kernels: &str,
     workers: impl FnOnce(Start<J::Partial>) -> Result<Workers<'a, J>>,
     context: &Context,
 ) -> Result<J::Output> {
@@ -54,29 +55,54 @@ pub fn execute_stored<'a, J: Storable>(
         .map(|(store, _)| pieces.resume(&**store, shard))
         .transpose()?
         .flatten();
-    let found = earlier.as_ref().map(|earlier| &earlier.found);
+    let begun = earlier.iter().flat_map(|earlier| &earlier.begun);
     context.stage("load devices");
-    let workers = workers(Start { share: context.share(), found })?;
-    let save =
-        |store: &Arc<dyn Store>, all: &Gathered<_>| store.save(&pieces.pack(all, shard, kernels));
+    let workers = workers(Start {
+        found: earlier.as_ref().map(|earlier| &earlier.found),
+        bookmarks: begun.map(|begun| &begun.bookmark[..]).collect(),
+    })?;
     let saving = storage
         .checkpoint
         .as_ref()
-        .map(|(store, interval)| (*interval, |all: &_| save(store, all)));
+        .map(|(store, interval)| (*interval, |all: &_| store.save(&pieces.pack(all, shard))));
     let saving = saving.as_ref().map(|(interval, save)| (*interval, save as &dyn Fn(&_) -> _));
+    let began = Instant::now();
     let all = std::thread::scope(|scope| {
         if storage.shard.is_some() {
             scope.spawn(|| pieces.fingerprint());
         }
         deal(job, workers, &shard.share(), earlier, saving, context)
     })?;
-    match &storage.shard {
-        Some((_, store)) => {
-            context.stage("output");
-            save(store, &all).and(Err(Error::Cancelled))
-        }
-        None => finish(job, all.found, context),
+    let checkpoint =
+        storage.checkpoint.as_ref().filter(|(_, interval)| began.elapsed() >= *interval);
+    if storage.shard.is_some() {
+        context.stage("output");
     }
+    let last = (checkpoint.is_some() || storage.shard.is_some()).then(|| pieces.pack(&all, shard));
+    std::thread::scope(|scope| {
+        let saving = checkpoint.zip(last.as_ref());
+        let saving = saving.map(|((store, _), last)| scope.spawn(|| store.save(last)));
+        let output = match storage.shard.as_ref().zip(last.as_ref()) {
+            Some(((_, store), last)) => store.save(last).and(Err(Error::Cancelled)),
+            None => finish(job, all.found, context),
+        };
+        saving.map_or(Ok(()), |saving| saving.join().expect("saving does not panic")).and(output)
+    })
+}
+
+/// The rest of a payload: the begun shares, which lie in `within`.
+fn read_begun(mut payload: Decoder, within: &Share) -> Option<Vec<Begun>> {
+    let mut all = Vec::new();
+    while !payload.0.is_empty() {
+        let (share, units, bytes) =
+            (payload.u64()?..payload.u64()?, payload.u64()?, payload.u64()?);
+        if share.is_empty() || share.start < within.start || share.end > within.end {
+            return None;
+        }
+        let bookmark = payload.records::<1>(bytes as usize)?.as_flattened().to_vec();
+        all.push(Begun { share, units, bookmark });
+    }
+    Some(all)
 }
 
 /// Turns one job's partial results into pieces and back.
@@ -95,14 +121,19 @@ impl<J: Storable> Pieces<'_, J> {
         })
     }
 
-    fn pack(&self, all: &Gathered<J::Partial>, shard: Shard, kernels: &str) -> Piece {
-        let payload = self.context.install(|| self.job.encode(&all.found));
+    fn pack(&self, all: &Gathered<J::Partial>, shard: Shard) -> Piece {
+        let mut payload = self.context.install(|| self.job.encode(&all.found));
+        for Begun { share, units, bookmark } in &all.begun {
+            let numbers = [share.start, share.end, *units, bookmark.len() as u64];
+            payload.extend(numbers.map(u64::to_le_bytes).as_flattened());
+            payload.extend(bookmark);
+        }
         Piece {
             search: self.job.kind().into(),
             fingerprint: self.fingerprint().into(),
             shard,
             done: all.done.clone(),
-            kernels: self.context.kernels_that_ran(kernels),
+            kernels: self.context.kernels_that_ran(),
             payload,
         }
     }
@@ -131,9 +162,10 @@ impl<J: Storable> Pieces<'_, J> {
         let found = self
             .context
             .install(|| in_order.then(|| self.job.decode(&mut payload, &piece.done)).flatten());
-        let found = found.filter(|_| payload.0.is_empty()).ok_or_else(|| refusal("is damaged"))?;
+        let (found, begun) =
+            found.zip(read_begun(payload, &share)).ok_or_else(|| refusal("is damaged"))?;
         self.context.credit(&piece.kernels);
-        Ok(Gathered { found, done: piece.done })
+        Ok(Gathered { found, done: piece.done, begun })
     }
 
     fn resume(&self, store: &dyn Store, shard: Shard) -> Result<Option<Gathered<J::Partial>>> {
@@ -147,7 +179,7 @@ impl<J: Storable> Pieces<'_, J> {
             )));
         }
         let earlier = self.unpack(piece, store, remedy)?;
-        let percent = 100.0 * (units_in(&earlier.done) * shard.count()) as f64 / WHOLE as f64;
+        let percent = 100.0 * (earlier.units() * shard.count() as f64 / WHOLE as f64).min(1.0);
         self.context
             .note(&format!("resuming from {}, which has {percent:.1}% of the work", store.name()));
         Ok(Some(earlier))

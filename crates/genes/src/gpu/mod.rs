@@ -6,7 +6,7 @@ mod opencl;
 
 use std::ops::Range;
 
-pub use cuda::CUDA_KERNELS;
+pub use cuda::KERNELS;
 use finecomb_core::{Progress, Result, Worker};
 use finecomb_gpu::cuda::{DeviceRepr, Gpu, ValidAsZeroBits};
 use finecomb_gpu::opencl::Accelerator;

@@ -13,7 +13,7 @@ use std::sync::Mutex;
 use finecomb_core::{
     Context, Job, Result, Share, Start, Worker, ensure_memory, execute_stored, lock, scaled,
 };
-use finecomb_gpu::{Placement, kernel_names};
+use finecomb_gpu::Placement;
 
 use self::best::{Best, Found};
 use self::planes::Planes;
@@ -77,6 +77,7 @@ impl Search {
     /// Runs the whole search, or what the run's storage leaves of it.
     pub fn run(&self, placements: &[Placement], context: &Context) -> Result<Top> {
         let worker = |placement: &Placement| -> Result<Box<dyn Worker<Self>>> {
+            context.credit(placement.kernel());
             Ok(match placement {
                 Placement::Cpu(kernel) => Box::new(CpuWorker::new(self, *kernel, context)?),
                 Placement::Cuda(gpu, kernel) => Box::new(GpuWorker::cuda(self, gpu, kernel)?),
@@ -87,7 +88,7 @@ impl Search {
             self.raise(start.found.map_or(Found::WORST, Best::floor));
             placements.iter().map(worker).collect()
         };
-        execute_stored(self, &kernel_names(placements, context), workers, context)
+        execute_stored(self, workers, context)
     }
 
     /// The pivots of `part`. Those that differ most between the classes come first, since they

@@ -11,7 +11,7 @@ use finecomb_gpu::cuda::Gpu;
 use finecomb_gpu::opencl::Accelerator;
 use rayon::prelude::*;
 
-pub use self::cuda::CUDA_KERNELS;
+pub use self::cuda::KERNELS;
 use self::cuda::Variant;
 use self::engine::{Engine, Hit, Plan, QUAD_BYTES, STEP_BYTES, STEP_WORDS, TILE};
 use crate::sample::{self, PrefixCosts};

@@ -9,10 +9,10 @@ use std::sync::{Arc, Mutex};
 use finecomb_core::{Observer, Run};
 
 use crate::reference::Pair;
-use crate::{CUDA_KERNELS, Filters, Links, Threshold};
+use crate::{Filters, KERNELS, Links, Threshold};
 
 fn every_run() -> Vec<Run> {
-    finecomb_gpu::testing::every_run(CUDA_KERNELS)
+    finecomb_gpu::testing::every_run(KERNELS)
 }
 
 fn percent(percent: u32) -> Threshold {

@@ -3,7 +3,7 @@
 mod cuda;
 mod opencl;
 
-pub use cuda::CUDA_KERNELS;
 pub(crate) use cuda::CudaWorker;
+pub use cuda::KERNELS;
 pub(crate) use opencl::OpenClWorker;
 pub use opencl::opencl_source;

@@ -76,11 +76,11 @@ mod tests {
     use super::*;
     use crate::reference::Reference;
     use crate::tests::signals::{periodic, walk};
-    use crate::{CUDA_KERNELS, ExtraOptions, Profile, profile};
+    use crate::{ExtraOptions, KERNELS, Profile, profile};
 
     /// The profile must be that of the sampled diagonals, with the same bytes on every kernel.
     fn check(series: &[f64], against: Option<&[f64]>, options: &Options) {
-        let mut all = every_run(CUDA_KERNELS).into_iter().map(|run| Profile {
+        let mut all = every_run(KERNELS).into_iter().map(|run| Profile {
             kernel: String::new(),
             ..profile(series, against, options, &run).unwrap()
         });

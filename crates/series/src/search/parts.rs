@@ -2,13 +2,14 @@
 //!
 //! A join of two series is cut into stripes of rows. A self-join keeps lists for its columns too, so
 //! it is halved again and again into triangles and rectangles, and only the smallest of those into
-//! stripes. One share in N then touches about √(2/N) of the windows.
+//! stripes. One share in N then touches about √(2/N) of the windows. A rectangle follows the triangles
+//! of its rows and of its columns, which have by then given all its windows tight limits.
 
 use std::ops::Range;
 
 use finecomb_core::{Share, WHOLE};
 
-use crate::matrix::Region;
+use crate::matrix::{Region, halves};
 use crate::ties::Join;
 
 /// The windows are cut into at most this many stretches.
@@ -58,8 +59,8 @@ impl Walk<'_> {
         } else if rows == columns {
             let [first, second] = halves(&rows);
             self.visit(first.clone(), first.clone());
-            self.visit(first, second.clone());
-            self.visit(second.clone(), second);
+            self.visit(second.clone(), second.clone());
+            self.visit(first, second);
         } else if height >= width {
             halves(&rows).into_iter().for_each(|rows| self.visit(rows, columns.clone()));
         } else {
@@ -71,11 +72,6 @@ impl Walk<'_> {
         let edge = |at: i64| self.matrix.rows.start + self.matrix.height() * at / self.stretches;
         edge(stretches.start)..edge(stretches.end)
     }
-}
-
-fn halves(range: &Range<i64>) -> [Range<i64>; 2] {
-    let middle = range.start.midpoint(range.end);
-    [range.start..middle, middle..range.end]
 }
 
 #[cfg(test)]
@@ -112,14 +108,14 @@ mod tests {
     }
 
     #[test]
-    fn the_second_eighth_is_a_rectangle_and_a_triangle() {
+    fn two_triangles_come_before_their_rectangle() {
         let (matrix, join) =
             (Region::whole(80_000, 80_000, Some(0)), Join::Own { exclusion: 0, sides: false });
         let indices =
             |range: &Range<i64>| range.start - matrix.rows.start..range.end - matrix.rows.start;
-        let found = regions(&matrix, join, &(WHOLE / 8..WHOLE / 4));
+        let found = regions(&matrix, join, &(WHOLE / 16..WHOLE / 4));
         let found: Vec<_> =
             found.iter().map(|region| [&region.rows, &region.columns].map(indices)).collect();
-        assert_eq!(found, [[10_000..20_000, 20_000..40_000], [20_000..39_999, 20_001..40_000]]);
+        assert_eq!(found, [[20_000..39_999, 20_001..40_000], [0..20_000, 20_000..40_000]]);
     }
 }

@@ -8,7 +8,7 @@ use finecomb_gpu::{Placement, kernel_names, place};
 use super::{Hints, LazyHints, Neighbors, Search, Searcher};
 use crate::Options;
 use crate::cpu::CpuWorker;
-use crate::gpu::{CUDA_KERNELS, CudaWorker, OpenClWorker};
+use crate::gpu::{CudaWorker, KERNELS, OpenClWorker};
 use crate::matrix::Region;
 use crate::nearest::{Entry, Nearest};
 use crate::ties::Join;
@@ -37,14 +37,12 @@ pub(crate) fn find_neighbors(
         None => Region::whole(rows, rows, Some(options.exclusion_zone())),
     };
     let cells = matrix.cells() as f64 * (options.fraction - options.skipped_fraction);
-    let placements = place(context, CUDA_KERNELS, cells / CELLS_PER_CORE_SECOND)?;
+    let placements = place(context, KERNELS, cells / CELLS_PER_CORE_SECOND)?;
     let points = series.len() + against.map_or(0, <[f64]>::len);
     let bytes = host_bytes(points, rows, options, placements.len());
     ensure_memory(bytes, "the profile", "use a smaller k or a shorter series")?;
     let neighbors = search_on(&placements, series, against, options, left_out, context)?;
-    // A search without cells runs no kernel, and is credited to the one that stood ready.
-    let ran = Some(context.kernels_that_ran("")).filter(|names| !names.is_empty());
-    Ok((neighbors, ran.unwrap_or_else(|| kernel_names(&placements, context))))
+    Ok((neighbors, kernel_names(&placements, context)))
 }
 
 fn search_on(
@@ -96,24 +94,25 @@ fn search_on(
     };
     let hints = LazyHints::new(&seek_hints);
     let workers = |start: Start<Vec<Entry>>| {
-        let worthwhile =
-            search.sample.is_none() && start.found.is_none() && start.share >= Hints::LEAST_SHARE;
-        let earlier = start.found.map_or(&[][..], Vec::as_slice);
-        workers(&search, placements, earlier, worthwhile.then_some(&hints), context)
+        let worthwhile = search.sample.is_none()
+            && start.found.is_none()
+            && context.share() >= Hints::LEAST_SHARE;
+        workers(&search, placements, &start, worthwhile.then_some(&hints), context)
     };
-    execute_stored(&search, "", workers, context)
+    execute_stored(&search, workers, context)
 }
 
 /// A worker for each placement. Each credits the kernels that it runs.
 fn workers<'a>(
     search: &'a Search<'a>,
     placements: &'a [Placement],
-    earlier: &[Entry],
+    start: &Start<Vec<Entry>>,
     hints: Option<&'a LazyHints<'a>>,
     context: &'a Context,
 ) -> Result<Workers<'a, Search<'a>>> {
-    let on_host = |placement| -> Result<Nearest> {
-        kernel_names(std::slice::from_ref(placement), context);
+    let earlier = start.found.map_or(&[][..], Vec::as_slice);
+    let on_host = |placement: &Placement| -> Result<Nearest> {
+        context.credit(placement.kernel());
         let hints = hints.map(LazyHints::get).transpose()?.unwrap_or_default();
         search.prepare_recurrences(context);
         Ok(context.install(|| Nearest::new(search, &hints, earlier)))
@@ -129,7 +128,7 @@ fn workers<'a>(
                     _ => false,
                 });
                 let memory = gpu.free_memory()? / 10 * 9 / sharers.count() as u64;
-                Box::new(CudaWorker::new(search, (gpu, kernel), memory, earlier, hints, context)?)
+                Box::new(CudaWorker::new(search, (gpu, kernel), memory, start, hints, context)?)
             }
             Placement::OpenCl(device) => {
                 Box::new(OpenClWorker::new(search, on_host(placement)?, device, context)?)

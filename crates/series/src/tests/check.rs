@@ -8,7 +8,7 @@ use finecomb_gpu::testing::every_run;
 use crate::decide::decide;
 use crate::reference::Reference;
 use crate::windows::{PADDING, Windows};
-use crate::{CUDA_KERNELS, Options, Profile, profile};
+use crate::{KERNELS, Options, Profile, profile};
 
 /// Larger profiles are held against the reference on a sample of this many rows.
 const CHECKED_ROWS: usize = 300;
@@ -25,7 +25,7 @@ pub fn check_every_mode(series: &[f64], other: &[f64], window: usize) {
 
 /// Returns the profile, on which all kernels agree.
 pub fn check(series: &[f64], against: Option<&[f64]>, options: &Options) -> Profile {
-    let runs = every_run(CUDA_KERNELS);
+    let runs = every_run(KERNELS);
     let first = profile(series, against, options, &runs[0]).unwrap();
     for run in &runs[1..] {
         let other = profile(series, against, options, run).unwrap();

@@ -118,7 +118,7 @@ impl Observer for Listener {
 #[test]
 fn a_run_reports_progress_and_gaps_and_can_be_stopped() {
     let (series, options) = (with(&noise(1009, 8), [500], f64::NAN), Options::new(10).exclusion(0));
-    for run in finecomb_gpu::testing::every_run(crate::CUDA_KERNELS) {
+    for run in finecomb_gpu::testing::every_run(crate::KERNELS) {
         let listener = Arc::new(Listener::default());
         let run = run.observer(listener.clone());
         profile(&series, None, &options, &run).unwrap();

@@ -2,11 +2,11 @@
 #![allow(unsafe_code)]
 
 use finecomb_core::Result;
-use finecomb_gpu::CudaKernel;
 use finecomb_gpu::cuda::{
     Buffers, CudaFunction, CudaSlice, DeviceRepr, DriverError, Gpu, LaunchConfig, OrDeviceError,
     PushKernelArg, Source,
 };
+use finecomb_gpu::{CudaKernel, Kernels};
 
 use super::{Launcher, Outcome, batch_size, queue_capacity};
 use crate::RuleKind;
@@ -17,11 +17,14 @@ use crate::search::{PAIR_GROUP, Search};
 
 const TENSOR: &str = "cuda-tensor";
 
-/// The CUDA kernels, fastest first. Tensor cores multiply bits from Ampere to Hopper.
-pub const CUDA_KERNELS: &[CudaKernel] = &[
-    CudaKernel { name: TENSOR, capabilities: 80..=90 },
-    CudaKernel { name: "cuda-popcount", capabilities: 70..=u32::MAX },
-];
+/// The kernels of this field. Tensor cores multiply bits from Ampere to Hopper.
+pub const KERNELS: Kernels = Kernels {
+    cuda: &[
+        CudaKernel { name: TENSOR, capabilities: 80..=90 },
+        CudaKernel { name: "cuda-popcount", capabilities: 70..=u32::MAX },
+    ],
+    fp64_twins: false,
+};
 
 /// The genes that the bounds accept or reject together; a warp takes this many rows.
 const TILE: usize = 64;

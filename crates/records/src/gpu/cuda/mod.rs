@@ -12,7 +12,7 @@ use finecomb_gpu::cuda::{
 };
 use rayon::prelude::*;
 
-pub use self::variant::CUDA_KERNELS;
+pub use self::variant::KERNELS;
 pub(super) use self::variant::Variant;
 use super::engine::{Engine, Hit, Outcome, QUAD_BYTES, STEP_BYTES, TILE, WAVES, gather};
 use crate::Filters;

@@ -1,16 +1,19 @@
 //! The three scans, and the shape of each one's launch.
 
-use finecomb_gpu::CudaKernel;
 use finecomb_gpu::cuda::Source;
+use finecomb_gpu::{CudaKernel, Kernels};
 
 use crate::bound::ONE;
 
-/// The CUDA kernels of this field, fastest first.
-pub const CUDA_KERNELS: &[CudaKernel] = &[
-    CudaKernel { name: "cuda-wgmma", capabilities: 90..=90 },
-    CudaKernel { name: "cuda-mma", capabilities: 80..=u32::MAX },
-    CudaKernel { name: "cuda-popcount", capabilities: 70..=u32::MAX },
-];
+/// The kernels of this field.
+pub const KERNELS: Kernels = Kernels {
+    cuda: &[
+        CudaKernel { name: "cuda-wgmma", capabilities: 90..=90 },
+        CudaKernel { name: "cuda-mma", capabilities: 80..=u32::MAX },
+        CudaKernel { name: "cuda-popcount", capabilities: 70..=u32::MAX },
+    ],
+    fp64_twins: false,
+};
 
 pub(crate) struct Variant {
     scan: &'static str,
@@ -23,7 +26,7 @@ pub(crate) struct Variant {
     pub check: f64,
 }
 
-/// In the order of [`CUDA_KERNELS`].
+/// In the order of [`KERNELS`].
 const VARIANTS: [Variant; 3] = [
     Variant {
         scan: include_str!("wgmma.cu"),
@@ -53,7 +56,7 @@ const VARIANTS: [Variant; 3] = [
 
 impl Variant {
     pub fn named(name: &str) -> &'static Self {
-        let place = CUDA_KERNELS.iter().position(|kernel| kernel.name == name);
+        let place = KERNELS.cuda.iter().position(|kernel| kernel.name == name);
         &VARIANTS[place.expect("a placement names one of the field's kernels")]
     }
 
@@ -74,7 +77,7 @@ mod tests {
 
     #[test]
     fn every_kernel_compiles_for_every_gpu_that_it_runs_on() {
-        for kernel in CUDA_KERNELS {
+        for kernel in KERNELS.cuda {
             finecomb_gpu::testing::assert_compiles(kernel, &Variant::named(kernel.name).source());
         }
     }

@@ -78,11 +78,11 @@ __device__ __forceinline__ long long first_from(const u32* members, long long lo
 // A candidate that has repeats brings in the k nearest of them on each side that the list takes.
 __device__ __forceinline__ void insert(const Lists& s, bool of_rows, u32 position, u32 candidate, u64 key) {
   const Side &side = of_rows ? s.rows : s.columns, &others = of_rows ? s.columns : s.rows;
-  if (!passes(s, side, position, candidate, key)) return;
-  const u32 repeats = others.class_of ? others.class_of[candidate] : ~0u;
-  for (bool done = false; !done;) {
+  // Of many that wait for one list, most are soon ruled out by the others.
+  for (bool done = false; !done && passes(s, side, position, candidate, key);) {
     if (atomicCAS(side.locks + position, 0, 1)) continue;
     __threadfence();
+    const u32 repeats = others.class_of ? others.class_of[candidate] : ~0u;
     if (repeats == ~0u) {
       place(s, side, position, candidate, key);
     } else {

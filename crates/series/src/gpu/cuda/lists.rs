@@ -10,7 +10,7 @@ use finecomb_gpu::cuda::{
 };
 
 use crate::decide::Shape;
-use crate::matrix::Region;
+use crate::matrix::{Region, pieces};
 use crate::nearest::Entry;
 use crate::search::Search;
 use crate::ties::Join;
@@ -294,12 +294,6 @@ impl<'a> Lists<'a> {
         let words = self.gpu.download(&self.queue).unwrap();
         words.as_chunks().0[..self.queued().unwrap()].to_vec()
     }
-}
-
-/// `range` cut into lengths of at most `length`.
-fn pieces(range: &Range<i64>, length: usize) -> impl Iterator<Item = Range<i64>> + use<> {
-    let end = range.end;
-    range.clone().step_by(length).map(move |start| start..end.min(start + length as i64))
 }
 
 /// The axes with windows of their own: a self-join's square holds them once.

@@ -7,7 +7,7 @@ mod sweep;
 mod tensor;
 mod worker;
 
-use finecomb_gpu::CudaKernel;
+use finecomb_gpu::{CudaKernel, Kernels};
 
 pub(crate) use self::worker::CudaWorker;
 
@@ -16,5 +16,5 @@ const MMA: CudaKernel = CudaKernel { name: "cuda-mma", capabilities: 80..=u32::M
 const FP32: CudaKernel = CudaKernel { name: "cuda-fp32", capabilities: 70..=u32::MAX };
 const FP64: CudaKernel = CudaKernel { name: "cuda-fp64", capabilities: 70..=u32::MAX };
 
-/// The profile's CUDA kernels, fastest first on smooth data.
-pub const CUDA_KERNELS: &[CudaKernel] = &[WGMMA, MMA, FP32, FP64];
+/// The profile's kernels. Their order of speed is that on smooth data.
+pub const KERNELS: Kernels = Kernels { cuda: &[WGMMA, MMA, FP32, FP64], fp64_twins: true };

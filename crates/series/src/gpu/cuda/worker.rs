@@ -1,14 +1,15 @@
 //! A CUDA GPU's worker: holds as much of the matrix as fits, and runs the planned kernel on it.
 
+use std::cell::Cell;
 use std::ops::Range;
 
-use finecomb_core::{Context, Error, Job, Progress, Result};
+use finecomb_core::{Context, Courier, Error, Job, Progress, Result, Start};
 use finecomb_gpu::cuda::Gpu;
 
 use super::lists::Lists;
 use super::plan::{Plan, Planner};
 use super::sweep::Sweeper;
-use super::tensor::{STEP_CELLS, Scanner};
+use super::tensor::{Bookmark, Keeping, STEP_CELLS, Scanner};
 use super::{FP32, FP64};
 use crate::matrix::Region;
 use crate::nearest::{Entry, Nearest};
@@ -40,6 +41,8 @@ pub(crate) struct CudaWorker<'a> {
     capacity: usize,
     /// The lists as they are known outside the device; `None` while all are empty.
     found: Option<Vec<Entry>>,
+    /// What the tensor scan has finished and begun, in this run and before it.
+    bookmark: Bookmark,
     loaded: Option<Loaded<'a>>,
 }
 
@@ -51,13 +54,34 @@ struct Loaded<'a> {
     sweeper: Option<Sweeper>,
 }
 
+/// Tells `progress` of the cells of a part. Those that are searched twice count once.
+struct Tally<'a> {
+    part: &'a [Region],
+    progress: &'a Progress<'a>,
+    counted: Cell<u64>,
+    /// The cells up to the end of the region in hand.
+    reached: u64,
+}
+
+impl Tally<'_> {
+    fn advance(&self, cells: u64) -> Result<()> {
+        let cells = cells.min(self.reached - self.counted.get());
+        self.counted.set(self.counted.get() + cells);
+        self.progress.advance(cells)
+    }
+
+    fn fraction(&self) -> f64 {
+        self.counted.get() as f64 / self.part.iter().map(Region::cells).sum::<u64>() as f64
+    }
+}
+
 impl<'a> CudaWorker<'a> {
-    /// `memory` is the device's bytes that it may use, and `earlier` what a checkpoint holds.
+    /// `memory` is the device's bytes that it may use.
     pub fn new(
         search: &'a Search<'a>,
         (gpu, kernel): (&'a Gpu, &'static str),
         memory: u64,
-        earlier: &[Entry],
+        start: &Start<Vec<Entry>>,
         hints: Option<&'a LazyHints<'a>>,
         context: &'a Context,
     ) -> Result<Self> {
@@ -88,6 +112,7 @@ impl<'a> CudaWorker<'a> {
                 gpu.info().ordinal
             ))
         })?;
+        let earlier = start.found.map_or(&[][..], Vec::as_slice);
         let found = (search.has_known_candidates() || !earlier.is_empty()).then(|| {
             context.install(|| Nearest::new(search, &Hints::default(), earlier).entries())
         });
@@ -104,6 +129,7 @@ impl<'a> CudaWorker<'a> {
             side,
             capacity,
             found,
+            bookmark: Bookmark::read(&start.bookmarks),
             loaded: None,
         })
     }
@@ -112,9 +138,8 @@ impl<'a> CudaWorker<'a> {
     fn load(&mut self, ranges: [Range<i64>; 2]) -> Result<Loaded<'a>> {
         if let Some(loaded) = self.loaded.take_if(|loaded| loaded.lists.ranges == ranges) {
             return Ok(loaded);
-        } else if self.loaded.is_some() {
-            self.found = Some(self.entries()?);
-            self.loaded = None;
+        } else if let Some(loaded) = self.loaded.take() {
+            self.found = Some(self.entries(Some(&loaded.lists))?);
         }
         let own: Vec<_> = self.own.iter().filter_map(|region| region.within(&ranges)).collect();
         let mut lists =
@@ -127,14 +152,12 @@ impl<'a> CudaWorker<'a> {
     }
 
     /// All lists, with those on the device.
-    fn entries(&self) -> Result<Vec<Entry>> {
+    fn entries(&self, on_device: Option<&Lists>) -> Result<Vec<Entry>> {
         let found = self.found.as_deref();
         let entry = |at: usize| found.map_or(Entry::EMPTY, |found| found[at]);
         let count = self.search.lists() * self.search.k;
         let mut all = self.context.install(|| by_position(count, entry));
-        if let Some(loaded) = &self.loaded {
-            loaded.lists.download(&mut all)?;
-        }
+        on_device.map_or(Ok(()), |lists| lists.download(&mut all))?;
         Ok(all)
     }
 
@@ -155,7 +178,7 @@ impl<'a> CudaWorker<'a> {
         &self,
         Loaded { lists, sweeper, .. }: &mut Loaded,
         region: &Region,
-        advance: &mut dyn FnMut(u64) -> Result<()>,
+        tally: &Tally,
     ) -> Result<()> {
         let only_fp64 = self.kernel == FP64.name;
         self.context.credit(if only_fp64 { FP64.name } else { FP32.name });
@@ -166,38 +189,79 @@ impl<'a> CudaWorker<'a> {
                 sweeper.insert(Sweeper::new(lists, only_fp64, self.context)?)
             }
         };
-        sweeper.search(lists, region, advance)
+        sweeper.search(lists, region, &mut |cells| tally.advance(cells))
     }
-}
 
-impl Searcher for CudaWorker<'_> {
-    fn search(&mut self, part: &Region, progress: &Progress) -> Result<()> {
-        for (ranges, region) in self.area.rectangles(self.side, part) {
-            let mut loaded = self.load(ranges)?;
-            // Cells that are searched twice count once.
-            let mut left = region.cells();
-            let mut advance = |cells: u64| {
-                let counted = cells.min(left);
-                left -= counted;
-                progress.advance(counted)
-            };
-            if let Some(Plan { scanner, budget }) = &mut loaded.plan {
-                self.context.credit(self.kernel);
-                if !scanner.search(&mut loaded.lists, &region, budget, &mut advance)? {
-                    loaded.plan = None;
-                }
-            }
-            if loaded.plan.is_none() {
-                self.sweep(&mut loaded, &region, &mut advance)?;
-            }
-            self.loaded = Some(loaded);
-            advance(u64::MAX)?;
+    /// Searches by the tensor bound, if that is the plan, and drops the plan if it fails.
+    fn scan(
+        &self,
+        Loaded { lists, plan, .. }: &mut Loaded,
+        region: &Region,
+        tally: &Tally,
+        bookmark: &mut Bookmark,
+        courier: Option<&mut Courier<Vec<Entry>>>,
+    ) -> Result<()> {
+        let Some(Plan { scanner, budget }) = plan else { return Ok(()) };
+        self.context.credit(self.kernel);
+        let hand_over = |courier: &mut Courier<_>, lists: &Lists, bookmark: &Bookmark| {
+            let found = self.entries(Some(lists))?;
+            courier.send_begun(found, tally.fraction(), bookmark.write(tally.part));
+            Ok(())
+        };
+        let keeping = Keeping { bookmark, courier, hand_over: &hand_over };
+        if !scanner.search(lists, region, budget, keeping, &mut |cells| tally.advance(cells))? {
+            *plan = None;
         }
         Ok(())
     }
 
+    /// With a `courier`, it stops and returns false where it would need the recurrence, which keeps
+    /// no bookmark.
+    fn search_part(
+        &mut self,
+        part: &[Region],
+        progress: &Progress,
+        mut courier: Option<&mut Courier<Vec<Entry>>>,
+    ) -> Result<bool> {
+        let mut bookmark = std::mem::take(&mut self.bookmark);
+        let mut tally = Tally { part, progress, counted: Cell::new(0), reached: 0 };
+        let rectangles = part.iter().flat_map(|region| self.area.rectangles(self.side, region));
+        for (ranges, region) in rectangles.collect::<Vec<_>>() {
+            tally.reached += region.cells();
+            if !bookmark.has_finished(&region, self.search.join) {
+                let mut loaded = self.load(ranges)?;
+                self.scan(&mut loaded, &region, &tally, &mut bookmark, courier.as_deref_mut())?;
+                if loaded.plan.is_none() && courier.is_some() {
+                    (self.loaded, self.bookmark) = (Some(loaded), bookmark);
+                    return Ok(false);
+                } else if loaded.plan.is_none() {
+                    self.sweep(&mut loaded, &region, &tally)?;
+                }
+                self.loaded = Some(loaded);
+            }
+            tally.advance(u64::MAX)?;
+        }
+        self.bookmark = bookmark;
+        Ok(true)
+    }
+}
+
+impl Searcher for CudaWorker<'_> {
+    fn search(&mut self, region: &Region, progress: &Progress) -> Result<()> {
+        self.search_part(std::slice::from_ref(region), progress, None).map(drop)
+    }
+
+    fn search_long(
+        &mut self,
+        part: &[Region],
+        progress: &Progress,
+        courier: &mut Courier<Vec<Entry>>,
+    ) -> Result<bool> {
+        Ok(self.planner.is_some() && self.search_part(part, progress, Some(courier))?)
+    }
+
     fn found(&mut self) -> Result<Vec<Entry>> {
-        self.entries()
+        self.entries(self.loaded.as_ref().map(|loaded| &loaded.lists))
     }
 }
 

@@ -11,7 +11,7 @@ use finecomb_gpu::cuda::{Address, Buffers, CudaSlice, Function, OrDeviceError};
 
 use self::candidates::Candidates;
 use super::lists::{self, Axis, Lists, padded, upload_stretch};
-use crate::matrix::{Banding, Region};
+use crate::matrix::{Banding, Region, halves};
 use crate::recurrence::Single;
 use crate::search::Search;
 use crate::ties::Join;
@@ -175,7 +175,7 @@ impl Sweeper {
             }
             self.candidates.decide(lists)?;
         }
-        halves(tile).try_for_each(|half| self.search_tile(lists, &half, tighten, advance))
+        halves_of(tile).try_for_each(|half| self.search_tile(lists, &half, tighten, advance))
     }
 
     /// Starts the kernels on a tile, unless it has too many units.
@@ -221,12 +221,10 @@ impl Sweeper {
 }
 
 /// Cuts the longer side of a tile that has more than one cell.
-fn halves(tile: &Region) -> impl Iterator<Item = Region> + use<> {
-    let cut =
-        |Range { start, end }: Range<i64>| [start..start.midpoint(end), start.midpoint(end)..end];
+fn halves_of(tile: &Region) -> impl Iterator<Item = Region> + use<> {
     let halves = match tile.height() > tile.width() {
-        true => cut(tile.rows.clone()).map(|rows| tile.stripe(rows)),
-        false => cut(tile.diagonals.clone()).map(|diagonals| tile.band(diagonals)),
+        true => halves(&tile.rows).map(|rows| tile.stripe(rows)),
+        false => halves(&tile.diagonals).map(|diagonals| tile.band(diagonals)),
     };
     halves.into_iter().filter(|half| half.cells() > 0)
 }

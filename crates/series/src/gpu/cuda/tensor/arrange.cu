@@ -10,16 +10,18 @@ struct Set {
   Terms* terms;
   Tile* tiles;
   u32* places;  // by position
+  unsigned char* marks;  // a bit for each window from `start` on that needs no slot; may be null
   u32* counts;
   const unsigned char* classes;  // of each bucket; null while the buckets are being counted
   const float4* axes;            // each sample's part in a place
   const float* basis;  // DIMENSIONS for the residual, and then for each sample of a window
   float* rounding;     // the greatest squared error of any vector, against its clipped coordinates
+  u64 splits;          // two bits for each halving of the places: its axis
   u32 start, count, stride, window;
   float scale, float_error;
   int base_length;
-  u32 cell_bits, splits;  // two bits for each halving of the places: its axis
-  float extents[4];       // the bulk of the places lies this far either side of 0
+  u32 cell_bits;
+  float extents[4];  // the bulk of the places lies this far either side of 0
 
   // The greatest distance between normalised windows that the window's lists can use.
   __device__ double radius(u32 position) const {
@@ -48,6 +50,10 @@ struct Set {
     return cell;
   }
 
+  __device__ bool needs_slot(u64 offset) const {
+    return offset < count && side.searched[start + offset] && !(marks && marks[offset / 8] >> offset % 8 & 1);
+  }
+
   __device__ int order(u32 position) const {
     return classes ? classes[bucket(position)] << cell_bits | cell(position) : bucket(position);
   }
@@ -74,17 +80,24 @@ extern "C" __global__ void locate(const __grid_constant__ Set set) {
 extern "C" __global__ void pick(const __grid_constant__ Set set) {
   const u64 slot = thread_number();
   const u64 offset = slot * set.stride + __umulhi((u32)(slot * slot) * 0x9e3779b9u, set.stride);
-  if (offset < set.count && set.side.searched[set.start + offset]) set.windows[slot] = set.start + offset;
+  if (set.needs_slot(offset)) set.windows[slot] = set.start + offset;
 }
 
 // Counts each window under its place in the order and, if there are slots, stores it at the old count.
 extern "C" __global__ void sort(const __grid_constant__ Set set) {
   const u32 position = set.start + thread_number(), lane = threadIdx.x % WARP;
-  const int order = thread_number() < set.count && set.side.searched[position] ? set.order(position) : -1;
+  const int order = set.needs_slot(thread_number()) ? set.order(position) : -1;
   const u32 peers = __match_any_sync(ALL_LANES, order), leader = __ffs(peers) - 1;
   u32 first = lane == leader && order >= 0 ? atomicAdd(set.counts + order, __popc(peers)) : 0;
   first = __shfl_sync(ALL_LANES, first, leader);
   if (order >= 0 && set.windows) set.windows[first + __popc(peers & ((1u << lane) - 1))] = position;
+}
+
+// Marks the windows in the first `count` slots.
+extern "C" __global__ void mark(const __grid_constant__ Set set) {
+  if (thread_number() >= set.count) return;
+  const u32 offset = set.windows[thread_number()] - set.start;
+  atomicOr((u32*)set.marks + offset / 32, 1u << offset % 32);
 }
 
 constexpr int FAR = 1 << 29;  // beyond any product
@@ -183,20 +196,22 @@ __device__ __forceinline__ Tile joined(const Tile& a, const Tile& b) {
 }
 
 // A pair can enter a window's lists only if its product and both length terms reach the window's floor.
+// The blocks take every `stride`-th tile from `start` on.
 extern "C" __global__ void set_floors(const __grid_constant__ Set set) {
   static_assert(THREADS == TILE);
   __shared__ Tile of_warps[THREADS / WARP];
-  const u32 position = set.windows[thread_number()];
+  const u64 tile = set.start + blockIdx.x * set.stride, slot = tile * TILE + threadIdx.x;
+  const u32 position = set.windows[slot];
   Tile own = {FAR, 0, -1, 0x7f7f7f7f, 0x80808080};
   if (position != NO_WINDOW) {
     const double radius = set.radius(position), rounding = sqrt(*set.rounding * (1 + 0x1p-16));
     const double reach = set.scale * (radius + 2.0 * set.float_error) + 2 * rounding;
     own.floor = set.base_length - (int)ceil(reach * reach / 2);
-    own.shortfall = max(set.terms[thread_number()].length - GREATEST_TERM, 0);
+    own.shortfall = max(set.terms[slot].length - GREATEST_TERM, 0);
     own.radius = PLACE_SCALE * radius * (1 + 0x1p-16);
     own.low = own.high = set.places[position];
   }
-  set.terms[thread_number()].floor = own.floor;
+  set.terms[slot].floor = own.floor;
   for (int apart = WARP / 2; apart; apart /= 2) {
     own = joined(own, {from_lane(own.floor, apart), from_lane(own.shortfall, apart), from_lane(own.radius, apart),
                        from_lane(own.low, apart), from_lane(own.high, apart)});
@@ -205,5 +220,5 @@ extern "C" __global__ void set_floors(const __grid_constant__ Set set) {
   __syncthreads();
   if (threadIdx.x > 0) return;
   for (const Tile& other : of_warps) own = joined(own, other);
-  set.tiles[blockIdx.x] = own;
+  set.tiles[tile] = own;
 }

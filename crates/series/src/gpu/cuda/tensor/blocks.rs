@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use crate::matrix::Region;
+use crate::matrix::{Region, halves};
 use crate::ties::Join;
 
 /// The rows of a thread block.
@@ -32,6 +32,14 @@ impl Block {
         }
     }
 
+    /// Its rows and its columns.
+    pub fn ranges(&self) -> [Range<i64>; 2] {
+        match self.clone() {
+            Self::Triangle(windows) => [windows.clone(), windows],
+            Self::Rectangle(ranges) => ranges,
+        }
+    }
+
     /// Blocks that hold every cell of `regions`, the largest first.
     pub fn covering(regions: &[Region], join: Join) -> Vec<Self> {
         let mut blocks = Vec::new();
@@ -54,14 +62,13 @@ impl Block {
     /// In a triangle a window is as demanding as the looser of its two sides, and near either end one
     /// side has few candidates. So with sides, a triangle that has such an `open` end is halved.
     fn split(windows: Range<i64>, open: [bool; 2], blocks: &mut Vec<Self>) {
-        let Range { start, end } = windows;
-        if end - start <= SMALLEST_SPLIT || open == [false; 2] {
+        if windows.end - windows.start <= SMALLEST_SPLIT || open == [false; 2] {
             return blocks.push(Self::Triangle(windows));
         }
-        let middle = start + (end - start) / 2;
-        blocks.push(Self::Rectangle([start..middle, middle..end]));
-        Self::split(start..middle, [open[0], false], blocks);
-        Self::split(middle..end, [false, open[1]], blocks);
+        let [first, second] = halves(&windows);
+        blocks.push(Self::Rectangle([first.clone(), second.clone()]));
+        Self::split(first, [open[0], false], blocks);
+        Self::split(second, [false, open[1]], blocks);
     }
 }
 
@@ -76,4 +83,28 @@ pub(super) fn tile_ranges(
         columns => [columns.start / TILE, columns.end.div_ceil(TILE)].map(|tile| tile as u32),
     };
     (0..rows).step_by(BLOCK_ROWS).map(of_block).collect()
+}
+
+/// Cuts the blocks of rows of some passes into batches of at least `least_steps`, each with a stretch
+/// of every pass. A block is given as the class of its first row, and its steps.
+///
+/// Batches go by class, and within a class by pass. A row meets all columns in later places of that
+/// order itself, and the earlier ones have met it, so a batch leaves nothing to do for its rows.
+pub(super) fn batches(passes: &[Vec<(usize, u64)>], least_steps: u64) -> Vec<Vec<Range<u32>>> {
+    let (mut batches, mut batch, mut steps) = (Vec::new(), vec![0..0; passes.len()], 0);
+    let next = |batch: &[Range<u32>]| {
+        let heads = passes.iter().zip(batch).map(|(pass, taken)| pass.get(taken.end as usize));
+        let heads = heads.enumerate().filter_map(|(pass, head)| Some((head?.0, pass, head?.1)));
+        heads.min()
+    };
+    while let Some((_, pass, of_block)) = next(&batch) {
+        batch[pass].end += 1;
+        steps += of_block;
+        if steps >= least_steps || next(&batch).is_none() {
+            batches.push(batch.clone());
+            batch.iter_mut().for_each(|taken| taken.start = taken.end);
+            steps = 0;
+        }
+    }
+    batches
 }

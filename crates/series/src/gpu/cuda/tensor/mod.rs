@@ -5,6 +5,7 @@
 //! `docs/series-bounds.md` has the argument.
 
 mod blocks;
+mod bookmark;
 mod order;
 mod scan;
 mod seed;
@@ -13,14 +14,19 @@ mod spectrum;
 mod tests;
 mod vectors;
 
-use finecomb_core::{Context, Result};
+use std::ops::Range;
 
-use self::blocks::{BLOCK_ROWS, Block, TILE};
-use self::scan::{BLOCK_TURNS, Launch, Pass, Scan, Seeks};
+use finecomb_core::{Context, Courier, Result};
+
+use self::blocks::{BLOCK_ROWS, Block, TILE, batches};
+pub(super) use self::bookmark::Bookmark;
+use self::bookmark::NO_MARKS;
+use self::scan::{Launch, Pass, Scan, Seeks};
 pub(super) use self::spectrum::Spectrum;
 use self::vectors::{Group, Placed, Vectors};
 use super::lists::Lists;
 use crate::matrix::Region;
+use crate::nearest::Entry;
 
 /// The sizes of a vector. A smaller one is no faster to test, and with a larger one the recurrence is.
 pub(super) const DIMENSIONS: [usize; 2] = [64, 128];
@@ -31,8 +37,24 @@ pub(super) const STEP_CELLS: usize = BLOCK_ROWS * TILE;
 /// A launch gives each multiprocessor at most this many steps: up to 60 ms on an H100.
 const STEPS_PER_LAUNCH: u64 = 1 << 14;
 
+/// The tiles of a thread block. With more, the last blocks of a launch leave the device idle longer.
+const SCAN_TURNS: u32 = 256;
+
+/// A batch has at least this many launches for each second between checkpoints.
+const LAUNCHES_PER_SECOND: f64 = 2.0;
+
 /// An estimate looks at about this many tiles of columns.
 const SAMPLED_TILES: u32 = 32;
+
+/// How a scan keeps its place.
+pub(super) struct Keeping<'a, 'b> {
+    pub bookmark: &'a mut Bookmark,
+    /// With one, the scan runs in batches and hands over between them.
+    pub courier: Option<&'a mut Courier<'b, Vec<Entry>>>,
+    pub hand_over: &'a HandOver<'a>,
+}
+
+type HandOver<'a> = dyn Fn(&mut Courier<Vec<Entry>>, &Lists, &Bookmark) -> Result<()> + 'a;
 
 pub(super) struct Scanner {
     vectors: Vectors,
@@ -66,9 +88,11 @@ impl Scanner {
         })
     }
 
-    /// Sorts and embeds the windows of `block`, unless they are in the slots already.
-    fn arrange(&mut self, lists: &Lists, block: &Block) -> Result<Vec<Pass>> {
-        if let Some((_, passes)) = self.arranged.take().filter(|(held, _)| held == block) {
+    /// Sorts and embeds the windows of `block` that have no `marks`, unless they are in the slots
+    /// already. The first pass has the block's rows as its own, and any second its columns.
+    fn arrange(&mut self, lists: &Lists, block: &Block, marks: [&[u8]; 2]) -> Result<Vec<Pass>> {
+        let is_held = |(held, _): &(Block, _)| held == block && marks == NO_MARKS;
+        if let Some((_, passes)) = self.arranged.take().filter(is_held) {
             return Ok(passes);
         }
         self.vectors.clear()?;
@@ -79,7 +103,7 @@ impl Scanner {
                 columns.slots_from(rows.class_at(slots.start) + later)
             })
         };
-        Ok(match &self.vectors.sorted(&groups, lists)?[..] {
+        Ok(match &self.vectors.sorted(&groups, marks, lists)?[..] {
             [rows, columns] if groups[1].seeks() => {
                 vec![staircase(rows, columns, 0)?, staircase(columns, rows, 1)?]
             }
@@ -90,13 +114,17 @@ impl Scanner {
 
     /// Queues the pairs of `launch` that pass today's limits, and gives up after `capacity` of them.
     fn scan(&self, lists: &Lists, pass: &Pass, launch: &Launch, capacity: usize) -> Result<()> {
-        self.vectors.set_floors(&pass.rows)?;
-        if pass.rows.slots() != pass.columns.slots() {
-            self.vectors.set_floors(&pass.columns)?;
-        }
+        let [first, end] = [launch.blocks.start, launch.blocks.end]
+            .map(|block| block * (BLOCK_ROWS / TILE) as u32);
+        self.vectors.set_floors(&pass.rows, first..end, 1)?;
+        self.vectors.set_floors(
+            &pass.columns,
+            launch.first_tile..pass.tiles(),
+            launch.tile_step,
+        )?;
         let mut arguments = lists.arguments;
         arguments.capacity = capacity.min(lists.capacity()) as u64;
-        self.passing.launch(arguments, pass, launch, BLOCK_TURNS)
+        self.passing.launch(arguments, pass, launch, SCAN_TURNS)
     }
 
     /// Whether a sample of `regions` suggests that at most `budget` pairs pass today's limits.
@@ -107,7 +135,7 @@ impl Scanner {
         budget: f64,
     ) -> Result<bool> {
         let blocks = Block::covering(regions, lists.search.join);
-        let passes = self.arrange(lists, &blocks[0])?;
+        let passes = self.arrange(lists, &blocks[0], NO_MARKS)?;
         let fitting_step = (budget / lists.capacity() as f64).ceil() as u32;
         let sample_of = |pass: &Pass| {
             let tile_step =
@@ -127,43 +155,79 @@ impl Scanner {
         Ok(passed <= allowed)
     }
 
-    /// Searches `region`, and tells `advance` of its cells as it goes. Returns false if it gave up,
-    /// because more than `budget` pairs passed.
+    /// Searches what `bookmark` leaves of `region`, and tells `advance` of its cells as it goes.
+    /// Returns false if it gave up, because more than `budget` pairs passed.
     pub fn search(
         &mut self,
         lists: &mut Lists,
         region: &Region,
         budget: &mut f64,
+        Keeping { bookmark, mut courier, hand_over }: Keeping,
         advance: &mut dyn FnMut(u64) -> Result<()>,
     ) -> Result<bool> {
-        let (blocks, capacity) =
-            (Block::covering(std::slice::from_ref(region), lists.search.join), lists.capacity());
+        let blocks = Block::covering(std::slice::from_ref(region), lists.search.join);
+        let seconds =
+            courier.as_ref().map_or(f64::INFINITY, |courier| courier.interval().as_secs_f64());
+        let batch_steps = (seconds * LAUNCHES_PER_SECOND * steps_per_launch(lists) as f64) as u64;
         for block in &blocks {
-            let passes = self.arrange(lists, block)?;
-            let cells_per_step = region.cells() as f64 * block.cells() as f64
-                / cells(&blocks)
-                / steps(&passes, Pass::whole);
-            let mut waiting: Vec<_> = passes.iter().map(|pass| (pass, pass.whole())).collect();
-            while let Some((pass, launch)) = waiting.pop() {
-                let steps = pass.steps(&launch);
-                let fitting = (0.6 * capacity as f64 / self.pairs_per_step) as u64;
-                if steps > fitting.clamp(1, steps_per_launch(lists)) {
-                    let [first, second] = launch.halves(pass.tiles(), BLOCK_TURNS / 2);
-                    waiting.extend([(pass, second), (pass, first)]);
-                } else if steps > 0 {
-                    self.scan(lists, pass, &launch, capacity)?;
-                    let queued = lists.queued()?;
-                    lists.decide()?;
-                    self.pairs_per_step = queued as f64 / steps as f64;
-                    *budget -= queued.min(capacity) as f64;
-                    if *budget < 0.0 {
+            let of_block = region.cells() as f64 * block.cells() as f64 / cells(&blocks);
+            let Some(marks) = bookmark.begin(block) else {
+                advance(of_block as u64)?;
+                continue;
+            };
+            let left = of_block * marks.share_left();
+            advance((of_block - left) as u64)?;
+            let passes = self.arrange(lists, block, marks.bits())?;
+            let cells_per_step = left / steps(&passes, Pass::whole);
+            let mut advance = |steps: u64| advance((cells_per_step * steps as f64) as u64);
+            let rows: Vec<_> = passes.iter().map(Pass::blocks).collect();
+            for batch in batches(&rows, batch_steps) {
+                for (pass, blocks) in passes.iter().zip(&batch) {
+                    if !self.search_rows(lists, pass, blocks, budget, &mut advance)? {
                         return Ok(false);
                     }
-                    // A launch that did not fit is run again in smaller ones. One step always fits.
-                    let fitted = queued <= capacity;
-                    waiting.extend((!fitted).then_some((pass, launch)));
-                    advance(if fitted { (cells_per_step * steps as f64) as u64 } else { 0 })?;
                 }
+                if let Some(courier) = courier.as_mut().filter(|courier| courier.is_due()) {
+                    for (axis, (pass, blocks)) in passes.iter().zip(&batch).enumerate() {
+                        bookmark.mark(block, axis, &self.vectors.marks(&pass.rows, blocks.end)?);
+                    }
+                    hand_over(courier, lists, bookmark)?;
+                }
+            }
+            bookmark.finish();
+        }
+        Ok(true)
+    }
+
+    /// The same for some blocks of rows, with `advance` told of steps.
+    fn search_rows(
+        &mut self,
+        lists: &mut Lists,
+        pass: &Pass,
+        blocks: &Range<u32>,
+        budget: &mut f64,
+        advance: &mut dyn FnMut(u64) -> Result<()>,
+    ) -> Result<bool> {
+        let capacity = lists.capacity();
+        let mut waiting = vec![Launch { blocks: blocks.clone(), ..pass.whole() }];
+        while let Some(launch) = waiting.pop() {
+            let steps = pass.steps(&launch);
+            let fitting = (0.6 * capacity as f64 / self.pairs_per_step) as u64;
+            if steps > fitting.clamp(1, steps_per_launch(lists)) {
+                waiting.extend(launch.halves(pass.tiles(), 2 * SCAN_TURNS).into_iter().rev());
+            } else if steps > 0 {
+                self.scan(lists, pass, &launch, capacity)?;
+                let queued = lists.queued()?;
+                lists.decide()?;
+                self.pairs_per_step = queued as f64 / steps as f64;
+                *budget -= queued.min(capacity) as f64;
+                if *budget < 0.0 {
+                    return Ok(false);
+                }
+                // A launch that did not fit is run again in smaller ones. One step always fits.
+                let fitted = queued <= capacity;
+                waiting.extend((!fitted).then_some(launch));
+                advance(if fitted { steps } else { 0 })?;
             }
         }
         Ok(true)

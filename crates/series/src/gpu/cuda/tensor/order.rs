@@ -11,7 +11,7 @@ const CLASS_SHARE: f64 = 0.125;
 /// The radii in a class differ by at most this factor, since each is treated as its tile's widest.
 const CLASS_SPAN: f64 = 1.1;
 
-const MAX_CELL_BITS: u32 = 14;
+const MAX_CELL_BITS: u32 = 20;
 
 /// The class of each bucket, given the windows in each.
 pub(super) fn classes(counts: &[u32]) -> Vec<u8> {
@@ -32,17 +32,18 @@ pub(super) fn classes(counts: &[u32]) -> Vec<u8> {
     counts.iter().enumerate().map(of_bucket).collect()
 }
 
-/// The halvings of the places that leave a few dozen of `windows` in a cell of a class.
+/// The halvings of the places for this many windows. Most cells stay empty, and the others get a
+/// part of a tile.
 pub(super) fn cell_bits(windows: usize) -> u32 {
-    (windows >> 10).max(1).ilog2().min(MAX_CELL_BITS)
+    (windows >> 8).max(1).ilog2().min(MAX_CELL_BITS)
 }
 
 /// Two bits for each halving in turn: the axis along which the cells are then longest.
-pub(super) fn splits(mut extents: [f32; 4]) -> u32 {
+pub(super) fn splits(mut extents: [f32; 4]) -> u64 {
     let split = |turn: u32| {
         let axis = (0..4).max_by(|&a, &b| extents[a].total_cmp(&extents[b])).unwrap_or(0);
         extents[axis] /= 2.0;
-        (axis as u32) << (2 * turn)
+        (axis as u64) << (2 * turn)
     };
     (0..MAX_CELL_BITS).map(split).sum()
 }

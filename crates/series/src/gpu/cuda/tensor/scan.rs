@@ -11,6 +11,7 @@ use super::blocks::{BLOCK_ROWS, TILE, tile_ranges};
 use super::vectors::{LAYOUT, Placed, Slots};
 use crate::gpu::cuda::WGMMA;
 use crate::gpu::cuda::lists::{Arguments, HEADER};
+use crate::matrix::halves;
 
 const THREADS: usize = BLOCK_ROWS / 2;
 
@@ -85,6 +86,14 @@ impl Pass {
         Launch { blocks: 0..self.ranges.len() as u32, first_tile: 0, tile_step: 1 }
     }
 
+    /// For each block of sorted rows, the class of its first and its steps.
+    pub fn blocks(&self) -> Vec<(usize, u64)> {
+        let of_block = |(block, [first, end]): (usize, &[u32; 2])| {
+            (self.rows.class_at(block * BLOCK_ROWS), u64::from(end - first))
+        };
+        self.ranges.iter().enumerate().map(of_block).collect()
+    }
+
     /// The products of a block of rows with a tile that `launch` makes.
     pub fn steps(&self, launch: &Launch) -> u64 {
         let ranges = &self.ranges[launch.blocks.start as usize..launch.blocks.end as usize];
@@ -110,8 +119,7 @@ impl Launch {
 
     /// Its two halves. The tiles are halved while more than `fewest_turns` of `tiles` are left.
     pub fn halves(&self, tiles: u32, fewest_turns: u32) -> [Self; 2] {
-        let Range { start, end } = self.blocks;
-        if self.turns_before(tiles) > fewest_turns || end - start == 1 {
+        if self.turns_before(tiles) > fewest_turns || self.blocks.len() == 1 {
             let tile_step = 2 * self.tile_step;
             [self.first_tile, self.first_tile + self.tile_step].map(|first_tile| Self {
                 first_tile,
@@ -119,8 +127,7 @@ impl Launch {
                 ..self.clone()
             })
         } else {
-            let middle = start + (end - start) / 2;
-            [start..middle, middle..end].map(|blocks| Self { blocks, ..self.clone() })
+            halves(&self.blocks).map(|blocks| Self { blocks, ..self.clone() })
         }
     }
 }

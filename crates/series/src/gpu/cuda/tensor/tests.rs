@@ -1,16 +1,18 @@
-use finecomb_core::{CpuKernel, Job, Run};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use finecomb_core::{CpuKernel, Job, Piece, Run, Storage, Store};
 use finecomb_gpu::cuda::{Gpu, discover};
 use finecomb_gpu::testing::assert_compiles;
 use proptest::prelude::*;
 
 use super::*;
 use crate::gpu::cuda::{FP64, MMA, WGMMA, lists};
-use crate::nearest::Entry;
 use crate::search::Search;
 use crate::tests::signals::{mixture, noise, noisy_sine, walk, with};
 use crate::ties::Join;
 use crate::windows::Windows;
-use crate::{Options, Profile, profile};
+use crate::{Options, profile};
 
 #[test]
 fn the_kernels_compile() {
@@ -94,12 +96,30 @@ proptest! {
             let row = stripe.rows.start + row.rem_euclid(stripe.height());
             let first = row + exclusion as i64 + 1;
             let column = first + column.rem_euclid(stripe.columns.end - first);
-            let holding = blocks.iter().filter(|block| match block {
-                Block::Triangle(all) => all.contains(&row) && all.contains(&column),
-                Block::Rectangle([rows, columns]) => rows.contains(&row) && columns.contains(&column),
-            });
+            let holding = blocks.iter().map(Block::ranges).filter(|[rows, columns]| rows.contains(&row) && columns.contains(&column));
             prop_assert_eq!(holding.count(), 1);
         }
+    }
+
+    #[test]
+    fn batches_take_each_block_once_by_class_and_pass(
+        mut passes in proptest::collection::vec(proptest::collection::vec((0..5usize, 0..9u64), 0..20), 1..3),
+        least_steps in 0..40u64,
+    ) {
+        passes.iter_mut().for_each(|pass| pass.sort_unstable());
+        let (mut taken, mut latest) = (vec![0; passes.len()], (0, 0));
+        for batch in batches(&passes, least_steps) {
+            let mut blocks = Vec::new();
+            for (pass, stretch) in batch.into_iter().enumerate() {
+                prop_assert_eq!(std::mem::replace(&mut taken[pass], stretch.end), stretch.start);
+                blocks.extend(stretch.map(|block| (passes[pass][block as usize], pass)));
+            }
+            let places = blocks.iter().map(|&((class, _), pass)| (class, pass));
+            prop_assert!(places.clone().all(|place| place >= latest));
+            prop_assert!(blocks.iter().map(|((_, steps), _)| steps).sum::<u64>() < least_steps + 9);
+            latest = places.max().unwrap();
+        }
+        prop_assert!(taken.iter().zip(&passes).all(|(&taken, pass)| taken as usize == pass.len()));
     }
 
     /// Each row's limit is set to the key of one pair, which the scan must then queue.
@@ -136,7 +156,8 @@ fn check_bound(search: &Search, diagonal: usize) {
         let mut lists = Lists::new(&gpu, search, square, capacity, Some(&entries)).unwrap();
         for size in DIMENSIONS {
             let mut scanner = Scanner::new(&lists, kernel, &spectrum, size, &context).unwrap();
-            let pass = &scanner.arrange(&lists, &Block::Triangle(all.clone())).unwrap()[0];
+            let pass =
+                &scanner.arrange(&lists, &Block::Triangle(all.clone()), NO_MARKS).unwrap()[0];
             scanner.scan(&lists, pass, &pass.whole(), capacity).unwrap();
             let mut queued = lists.queued_pairs();
             queued.sort_unstable();
@@ -170,8 +191,10 @@ fn a_full_queue_is_redone_and_a_flood_ends_the_scan() {
                 let square = [all.rows.clone(), all.columns.clone()];
                 let mut lists = Lists::new(&gpu, search, square, STEP_CELLS, None).unwrap();
                 let mut scanner = Scanner::new(&lists, kernel, &spectrum, 64, &context).unwrap();
+                let bookmark = &mut Bookmark::default();
+                let keeping = Keeping { bookmark, courier: None, hand_over: &|_, _, _| Ok(()) };
                 let is_done =
-                    scanner.search(&mut lists, all, &mut budget, &mut |_| Ok(())).unwrap();
+                    scanner.search(&mut lists, all, &mut budget, keeping, &mut |_| Ok(())).unwrap();
                 let mut entries = vec![Entry::EMPTY; search.lists()];
                 lists.download(&mut entries).unwrap();
                 is_done.then(|| search.finish(entries, &context).unwrap().nearest.neighbor)
@@ -182,9 +205,9 @@ fn a_full_queue_is_redone_and_a_flood_ends_the_scan() {
     }
 }
 
-/// Large enough for many classes and cells, and with two workers for stripes of all sizes.
-#[test]
-fn sorted_tiles_and_stripes_lose_no_neighbour() {
+/// Checks that each run of `runs` gives what the CPU does, on series that are large enough for many
+/// classes and cells. `runs` is given a tensor kernel, and the search to try its runs on.
+fn check_large_searches(runs: impl Fn(&str, &dyn Fn(Run) -> String)) {
     let series = with(&with(&walk(70_000, 3), 30_000..33_000, 1.0), [50_000], 1e12);
     let (other, options) = (noisy_sine(50_000, 4), Options::new(100));
     for (_, kernel) in tensor_kernels() {
@@ -194,16 +217,63 @@ fn sorted_tiles_and_stripes_lose_no_neighbour() {
             (Some(&series[..]), options.clone()),
         ] {
             let own = if against.is_some() { &other } else { &series };
-            let run = |run: Run| profile(own, against, &options, &run).unwrap();
-            let expected = run(Run::new().device("cpu"));
-            for device in ["cuda:0", "cuda:0,0"] {
-                let found = run(Run::new().device(device).kernel(kernel));
-                assert!(found.kernel.contains(kernel), "{} ran", found.kernel);
-                assert!(
-                    Profile { kernel: expected.kernel.clone(), ..found } == expected,
-                    "{kernel}, {options:?}"
-                );
-            }
+            let expected = profile(own, against, &options, &Run::new().device("cpu")).unwrap();
+            runs(kernel, &|run| {
+                let mut found = profile(own, against, &options, &run).unwrap();
+                let ran = std::mem::replace(&mut found.kernel, expected.kernel.clone());
+                assert!(found == expected, "{run:?}, {options:?}");
+                ran
+            });
         }
     }
+}
+
+/// Two workers take stripes of all sizes.
+#[test]
+fn sorted_tiles_and_stripes_lose_no_neighbour() {
+    check_large_searches(|kernel, check| {
+        for device in ["cuda:0", "cuda:0,0"] {
+            let ran = check(Run::new().device(device).kernel(kernel));
+            assert!(ran.contains(kernel), "{ran} ran");
+        }
+    });
+}
+
+/// Keeps every checkpoint.
+struct Shelf(Mutex<Vec<Piece>>);
+
+impl Store for Shelf {
+    fn name(&self) -> String {
+        "shelf".into()
+    }
+    fn load(&self) -> Result<Option<Piece>> {
+        Ok(self.0.lock().unwrap().last().cloned())
+    }
+    fn save(&self, piece: &Piece) -> Result<()> {
+        self.0.lock().unwrap().push(piece.clone());
+        Ok(())
+    }
+}
+
+#[test]
+fn a_scan_goes_on_from_its_bookmarks_on_any_devices() {
+    check_large_searches(|kernel, check| {
+        let checkpoints = |mut run: Run, earlier: Option<&Piece>, interval| {
+            let shelf = Arc::new(Shelf(Mutex::new(earlier.into_iter().cloned().collect())));
+            Storage::of(&mut run).checkpoint = Some((shelf.clone(), interval));
+            check(run);
+            std::mem::take(&mut *shelf.0.lock().unwrap())
+        };
+        let on = |device| Run::new().device(device).kernel(kernel);
+        let first = checkpoints(on("cuda:0"), None, Duration::ZERO);
+        let inside: Vec<_> = first.iter().filter(|piece| piece.done.is_empty()).collect();
+        assert!(inside.len() > 4, "the job was cut into parts");
+        for quarter in 0..4 {
+            let piece = inside[quarter * inside.len() / 4];
+            let second =
+                checkpoints(on(["cuda:0", "cuda:0,0,0"][quarter % 2]), Some(piece), Duration::ZERO);
+            checkpoints(on("cuda:0+cpu"), Some(&second[second.len() / 2]), Duration::MAX);
+        }
+        checkpoints(Run::new().device("cpu"), Some(inside[inside.len() / 2]), Duration::MAX);
+    });
 }

@@ -70,11 +70,13 @@ struct Set {
     limits: [Address; 2],
     slots: Slots,
     places: Address,
+    marks: Address,
     counts: Address,
     classes: Address,
     axes: Address,
     basis: Address,
     rounding: Address,
+    splits: u64,
     start: u32,
     count: u32,
     stride: u32,
@@ -83,7 +85,6 @@ struct Set {
     float_error: f32,
     base_length: i32,
     cell_bits: u32,
-    splits: u32,
     extents: [f32; 4],
 }
 
@@ -158,6 +159,7 @@ pub(super) struct Vectors {
     places: [Address; 2],
     pick: Function<Set>,
     sort: Function<Set>,
+    mark: Function<Set>,
     embed: Function<Set>,
     set_floors: Function<Set>,
     _buffers: Buffers,
@@ -169,7 +171,7 @@ impl Vectors {
     }
 
     pub fn bytes(windows: usize, window: usize, dimensions: usize) -> u64 {
-        (Self::capacity(windows) * (dimensions + 18) + 4 * (dimensions + 4) * (window + 2 * CHUNK))
+        (Self::capacity(windows) * (dimensions + 22) + 4 * (dimensions + 4) * (window + 2 * CHUNK))
             as u64
     }
 
@@ -231,6 +233,7 @@ impl Vectors {
             places,
             pick: function("pick")?,
             sort: function("sort")?,
+            mark: function("mark")?,
             embed: function("embed")?,
             set_floors: function("set_floors")?,
             _buffers: buffers,
@@ -293,14 +296,23 @@ impl Vectors {
     }
 
     /// The searched windows of each group in the order of `order.rs`, with classes in common.
-    pub fn sorted(&mut self, groups: &[Group], lists: &Lists) -> Result<Vec<Placed>> {
-        let sets: Vec<_> = groups.iter().map(|group| self.set_for(group, lists)).collect();
+    /// Those with a bit in their group's `marks` are left out.
+    pub fn sorted(
+        &mut self,
+        groups: &[Group],
+        marks: [&[u8]; 2],
+        lists: &Lists,
+    ) -> Result<Vec<Placed>> {
+        let mut buffers = Buffers::new(&self.gpu);
+        let marks = [buffers.upload(marks[0])?, buffers.upload(marks[1])?];
+        let marked =
+            |own: &Self, at: usize| Set { marks: marks[at], ..own.set_for(&groups[at], lists) };
+        let sets: Vec<_> = (0..groups.len()).map(|at| marked(self, at)).collect();
         let classes = order::classes(&self.count(&sets, BUCKETS)?);
         let class_count = usize::from(classes[BUCKETS - 1]) + 1;
-        let mut buffers = Buffers::new(&self.gpu);
         let classes = buffers.upload(&classes)?;
-        let mut sort = |group| {
-            let set = self.set_for(group, lists);
+        let sort = |at| {
+            let set = marked(self, at);
             let cell_bits = order::cell_bits(set.count as usize);
             let set = Set { classes, cell_bits, ..set };
             let (mut starts, mut count) = (self.count(&[set], class_count << cell_bits)?, 0);
@@ -313,12 +325,26 @@ impl Vectors {
             let fill = |own: &Self| unsafe { own.sort.launch_threads(set.count as usize, set) };
             self.place(Placed { set, count: count as usize, class_starts }, fill)
         };
-        groups.iter().map(&mut sort).collect()
+        (0..groups.len()).map(sort).collect()
     }
 
-    /// Brings the floors up to date with the limits.
-    pub fn set_floors(&self, placed: &Placed) -> Result<()> {
+    /// A bit for each window of the group, which is 1 if it lies in the first `blocks` of its slots.
+    pub fn marks(&self, placed: &Placed, blocks: u32) -> Result<Vec<u8>> {
+        let windows = placed.set.count as usize;
+        let words =
+            self.gpu.stream().alloc_zeros::<u8>(4 * windows.div_ceil(32)).or_device_error()?;
+        let count = placed.count.min(blocks as usize * BLOCK_ROWS);
+        let set = Set { marks: self.gpu.address(&words), count: count as u32, ..placed.set };
+        // SAFETY: these slots hold windows of the group, and each has its bit.
+        unsafe { self.mark.launch_threads(count, set) }?;
+        self.gpu.download(&words)
+    }
+
+    /// Brings the floors of every `step`-th of `tiles` up to date with the limits.
+    pub fn set_floors(&self, placed: &Placed, tiles: Range<u32>, step: u32) -> Result<()> {
+        assert!(tiles.end as usize * TILE <= placed.padded_count());
+        let set = Set { start: tiles.start, stride: step, ..placed.set };
         // SAFETY: the slots lie in these buffers, and hold windows of the lists or none.
-        unsafe { self.set_floors.launch_threads(placed.padded_count(), placed.set) }
+        unsafe { self.set_floors.launch([tiles.len().div_ceil(step as usize), 1], set) }
     }
 }

@@ -1,0 +1,106 @@
+//! What workers hand over, and when.
+
+use std::time::{Duration, Instant};
+
+use super::{Job, Share};
+use crate::Context;
+
+/// A share that a worker was in the middle of.
+pub(super) struct Begun {
+    pub share: Share,
+    /// About how many of its units are done.
+    pub units: u64,
+    /// Which those are, in the job's own form.
+    pub bookmark: Vec<u8>,
+}
+
+/// What some shares of a job have found.
+pub(super) struct Gathered<P> {
+    pub found: P,
+    /// Rising, and with a gap between each two.
+    pub done: Vec<Share>,
+    /// One may lie inside another, if a resumed run has cut that up.
+    pub begun: Vec<Begun>,
+}
+
+impl<P: Send> Gathered<P> {
+    /// `earlier`, if there is any, and this.
+    pub fn joined<J: Job<Partial = P>>(
+        mut self,
+        earlier: Option<Self>,
+        job: &J,
+        context: &Context,
+    ) -> Self {
+        if let Some(Self { found, done, mut begun }) = earlier {
+            self.found = context.install(|| job.merge(found, self.found));
+            self.done.extend(done);
+            begun.retain(|old| self.begun.iter().all(|new| new.share != old.share));
+            self.begun.extend(begun);
+        }
+        self.done.sort_by_key(|share| share.start);
+        self.done.dedup_by(|next, kept| {
+            let touches = kept.end == next.start;
+            if touches {
+                kept.end = next.end;
+            }
+            touches
+        });
+        self.begun.retain(|begun| units_outside(&begun.share, &self.done) > 0);
+        self
+    }
+
+    /// About how many units have been searched, with those of the begun shares.
+    pub fn units(&self) -> f64 {
+        let of_begun = self.begun.iter().map(|Begun { share, units, .. }| {
+            let open = units_outside(share, &self.done) as f64;
+            open * *units as f64 / (share.end - share.start) as f64
+        });
+        self.done.iter().map(|share| (share.end - share.start) as f64).chain(of_begun).sum()
+    }
+}
+
+fn units_outside(share: &Share, others: &[Share]) -> u64 {
+    let common =
+        |other: &Share| other.end.min(share.end).saturating_sub(other.start.max(share.start));
+    share.end - share.start - others.iter().map(common).sum::<u64>()
+}
+
+/// Takes one worker's results to the checkpoint.
+pub struct Courier<'a, P> {
+    interval: Duration,
+    last_sent: Instant,
+    send: &'a dyn Fn(Gathered<P>),
+    /// The worker's shares since then: those that it has finished, and the one in hand.
+    pub(super) done: Vec<Share>,
+    pub(super) in_hand: Share,
+}
+
+impl<'a, P> Courier<'a, P> {
+    pub(super) fn new(interval: Duration, send: &'a dyn Fn(Gathered<P>)) -> Self {
+        Self { interval, last_sent: Instant::now(), send, done: Vec::new(), in_hand: 0..0 }
+    }
+
+    /// The time between checkpoints.
+    pub fn interval(&self) -> Duration {
+        self.interval
+    }
+
+    /// Whether that time has passed.
+    pub fn is_due(&self) -> bool {
+        self.last_sent.elapsed() >= self.interval
+    }
+
+    /// Hands over in the middle of a part, of which about `fraction` is done. `found` is as from
+    /// [`Worker::partial`](super::Worker::partial), and a resumed run is given `bookmark`.
+    pub fn send_begun(&mut self, found: P, fraction: f64, bookmark: Vec<u8>) {
+        let share = self.in_hand.clone();
+        let units = (fraction.min(1.0) * (share.end - share.start) as f64) as u64;
+        self.send(found, Some(Begun { share, units, bookmark }));
+    }
+
+    pub(super) fn send(&mut self, found: P, begun: Option<Begun>) {
+        let (done, begun) = (std::mem::take(&mut self.done), begun.into_iter().collect());
+        (self.send)(Gathered { found, done, begun });
+        self.last_sent = Instant::now();
+    }
+}

@@ -3,6 +3,7 @@
 import argparse
 import random
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -30,14 +31,11 @@ def stages_of(process: "subprocess.Popen[str]") -> str:
     return ", ".join([*map(" ".join, stages), *re.findall(r"which has [\d.]+%", said)])
 
 
-class Job:
-    """The profile of a random walk, in a folder of its own."""
+class Commands:
+    """Runs commands in a folder."""
 
-    def __init__(self, folder: Path, exponent: int, options: argparse.Namespace) -> None:
-        self.folder, self.x = folder, walk(1 << (options.exponent or exponent))
-        np.save(folder / "x.npy", self.x)
-        self.line = ["series", "profile", "x.npy", "-m", "128", "--device", options.device]
-        self.line += ["--kernel", options.kernel]
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
 
     def start(self, *words: str) -> "subprocess.Popen[str]":
         line = [sys.executable, "-m", "finecomb", *words, "--timings"]
@@ -50,17 +48,51 @@ class Job:
         report(label, seconds, stages)
         return seconds
 
-    def saved_at(self, checkpoints: str) -> int | None:
-        """When the checkpoint in this folder was written, if there is one."""
-        file = self.folder / checkpoints / "checkpoint"
+    def saved_at(self) -> int | None:
+        """When the checkpoint was written, if there is one."""
+        file = self.folder / "saved/checkpoint"
         return file.stat().st_mtime_ns if file.exists() else None
 
-    def await_save(self, process: "subprocess.Popen[str]", checkpoints: str) -> bool:
+    def await_save(self, process: "subprocess.Popen[str]") -> bool:
         """Wait for the next checkpoint. False if the command ends first."""
-        before = self.saved_at(checkpoints)
-        while process.poll() is None and self.saved_at(checkpoints) == before:
+        before = self.saved_at()
+        while process.poll() is None and self.saved_at() == before:
             time.sleep(0.01)
         return process.returncode is None
+
+    def run_saving(self, plain: float, every: float | None, *words: str) -> None:
+        """Time a command with checkpoints, against the `plain` seconds that it takes without."""
+        shutil.rmtree(self.folder / "saved", ignore_errors=True)
+        interval = ["--checkpoint-every", str(every)] if every else []
+        moments = [time.perf_counter()]
+        with self.start(*words, "--checkpoint", "saved", *interval) as process:
+            while self.await_save(process):
+                moments.append(time.perf_counter())
+            moments.append(time.perf_counter())
+            report("with checkpoints", moments[-1] - moments[0], stages_of(process))
+        print(
+            f"  {len(moments) - 2} checkpoints cost {(moments[-1] - moments[0]) / plain - 1:.1%}; "
+            f"a kill would lose {max(np.diff(moments)):.1f} s at most"
+        )
+
+
+class Job(Commands):
+    """The profile of a random walk, in a folder of its own."""
+
+    def __init__(self, folder: Path, exponent: int, options: argparse.Namespace) -> None:
+        super().__init__(folder)
+        self.x = walk(1 << (options.exponent or exponent))
+        np.save(folder / "x.npy", self.x)
+        self.line = ["series", "profile", "x.npy", "-m", "128", "--device", options.device]
+        self.line += ["--kernel", options.kernel]
+
+    def warm_up(self) -> None:
+        """Fill the cache of kernels."""
+        np.save(self.folder / "first.npy", self.x[: 1 << 18])
+        self.run("first, on fewer points", *self.line_for("first.npy"), "-o", "first.npz")
+
+    def line_for(self, file: str) -> list[str]:
+        return [file if word == "x.npy" else word for word in self.line]
 
     def require_same(self, first: str, second: str) -> None:
         a, b = (Profile.load(self.folder / name) for name in (first, second))
@@ -71,13 +103,14 @@ class Job:
 @contextmanager
 def prepared(exponent: int, options: argparse.Namespace) -> Iterator[Job]:
     with tempfile.TemporaryDirectory() as folder:
-        yield Job(Path(folder), exponent, options)
+        job = Job(Path(folder), exponent, options)
+        job.warm_up()
+        yield job
 
 
 def overhead(options: argparse.Namespace) -> None:
     """Eight shards against a plain run."""
     with prepared(23, options) as job:
-        job.run("first, to fill the cache of kernels", *job.line, "-o", "plain.npz")
         plain = job.run(f"plain, n = {len(job.x)}", *job.line, "-o", "plain.npz")
         parts = [f"part{index}" for index in range(SHARDS)]
         shards = [
@@ -85,7 +118,7 @@ def overhead(options: argparse.Namespace) -> None:
             for index, part in enumerate(parts)
         ]
         np.save(job.folder / "tiny.npy", job.x[:4096])
-        tiny = ["tiny.npy" if word == "x.npy" else word for word in job.line]
+        tiny = job.line_for("tiny.npy")
         job.run("first, on 4096 points", *tiny, "-o", "tiny.npz")
         least = job.run("the least that a command takes", *tiny, "-o", "tiny.npz")
         merge = job.run("merge", "merge", *parts, "-o", "merged.npz")
@@ -101,40 +134,57 @@ def overhead(options: argparse.Namespace) -> None:
 def large(options: argparse.Namespace) -> None:
     """A long run, plain and with checkpoints. 100 rows are checked."""
     with prepared(26, options) as job:
-        every = ["--checkpoint-every", str(options.every)] if options.every else []
         plain = job.run(f"plain, n = {len(job.x)}", *job.line, "-o", "plain.npz")
-        moments = [time.perf_counter()]
-        with job.start(*job.line, "--checkpoint", "saved", *every, "-o", "large.npz") as process:
-            while job.await_save(process, "saved"):
-                moments.append(time.perf_counter())
-            moments.append(time.perf_counter())
-            saved = moments[-1] - moments[0]
-            report("with checkpoints", saved, stages_of(process))
+        job.run_saving(plain, options.every, *job.line, "-o", "large.npz")
         job.require_same("plain.npz", "large.npz")
-        print(
-            f"  {len(moments) - 2} checkpoints cost {saved / plain - 1:.1%}; "
-            f"a kill would lose {max(np.diff(moments)):.1f} s at most"
-        )
         check(Profile.load(job.folder / "large.npz"), job.x, None, rows=100)
         print("  100 rows and the furthest are exact")
 
 
 def kills(options: argparse.Namespace) -> None:
-    """A run that is killed at random moments, each soon after a checkpoint, and resumed."""
+    """A run that is killed at random moments after a checkpoint, and resumed."""
     with prepared(24, options) as job:
-        job.run(f"plain, n = {len(job.x)}", *job.line, "-o", "plain.npz")
-        every, chance, said = options.every or 0.05, random.Random(0), ""
+        plain = job.run(f"plain, n = {len(job.x)}", *job.line, "-o", "plain.npz")
+        every, chance, said = options.every or 0.25, random.Random(0), ""
         line = [*job.line, "--checkpoint", "saved", "--checkpoint-every", str(every)]
         for kill in range(KILLS):
             with job.start(*line, "-o", "killed.npz") as process:
-                require(job.await_save(process, "saved"), f"it ended after {kill} kills")
-                time.sleep(chance.uniform(0, every))
+                require(job.await_save(process), f"it ended after {kill} kills")
+                time.sleep(chance.uniform(0, plain / KILLS))
                 process.kill()
                 said += process.communicate()[1]
         print("  resumed from", *re.findall(r"which has ([\d.]+%)", said))
         job.run(f"to the end after {KILLS} kills", *line, "-o", "killed.npz")
         job.require_same("plain.npz", "killed.npz")
         print("  the bytes are the same")
+
+
+def others(options: argparse.Namespace) -> None:
+    """Links and triplets, plain and with checkpoints."""
+    chance, size = np.random.default_rng(0), 1 << (options.exponent or 22)
+    with tempfile.TemporaryDirectory() as name:
+        folder, commands = Path(name), Commands(Path(name))
+        a, b = (chance.integers(256, size=(size, 128), dtype=np.uint8) for _ in "ab")
+        b[::2, :100] = a[1::2, :100]
+        np.save(folder / "a.npy", a)
+        np.save(folder / "b.npy", b)
+        genes = chance.standard_normal((int(1.3 * size ** (2 / 3)), 100)).round(4).tolist()
+        rows = [["gene", *(f"s{sample}" for sample in range(100))]]
+        rows += ([f"g{gene}", *map(str, values)] for gene, values in enumerate(genes))
+        (folder / "genes.csv").write_text("\n".join(map(",".join, rows)))
+        labels = (f"s{sample},{'ab'[sample % 2]}" for sample in range(100))
+        (folder / "labels.csv").write_text("\n".join(["sample,label", *labels]))
+        lines = {
+            f"links, {size} a side": "records link a.npy b.npy -t 0.8",
+            f"triplets, {len(genes)} x 100": "genes triplets genes.csv --labels labels.csv",
+        }
+        for label, line in lines.items():
+            words = [*line.split(), "--device", options.device, "-o"]
+            commands.run("first, one shard", *words, "first.part", "--shard", "0/1000")
+            plain = commands.run(label, *words, "plain.csv")
+            commands.run_saving(plain, options.every or 2, *words, "saved.csv")
+            results = {(folder / file).read_bytes() for file in ("plain.csv", "saved.csv")}
+            require(len(results) == 1, "checkpoints change the result")
 
 
 def main(argv: Sequence[str]) -> None:
@@ -144,5 +194,5 @@ def main(argv: Sequence[str]) -> None:
     add("--kernel", default="auto", help="%(default)s")
     add("--exponent", type=int, help="the series has 2 to this power of points")
     add("--every", type=float, help="seconds between checkpoints")
-    cases = {"overhead": overhead, "large": large, "kills": kills}
+    cases = {"overhead": overhead, "large": large, "kills": kills, "others": others}
     run_cases(parser, cases, argv, default=["overhead"])

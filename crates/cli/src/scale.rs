@@ -73,7 +73,9 @@ pub(crate) fn run(mut command: Command, words: &[OsString], console: &Console) -
     let devices = run.devices();
     let outcome = std::thread::scope(|scope| {
         // Opening a GPU takes as long as reading a large input.
-        scope.spawn(|| devices.iter().for_each(finecomb_gpu::open_named));
+        if let Some(devices) = &devices {
+            scope.spawn(|| finecomb_gpu::open_named(devices));
+        }
         command.run(&console.storing(storage))
     });
     match part {

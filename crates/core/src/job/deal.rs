@@ -1,6 +1,6 @@
 //! Runs workers on threads of their own, and gathers what they find.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Mutex, mpsc};
 use std::time::{Duration, Instant};
 
@@ -15,8 +15,7 @@ const PARTS_PER_SAVE: u32 = 3;
 /// How often to keep all that has been found, and the way to do it.
 pub(super) type Saving<'a, P> = (Duration, &'a dyn Fn(&Gathered<P>) -> Result<()>);
 
-/// Runs what `earlier` leaves of the share `wanted`. Saving goes on beside the workers, and leaves
-/// the finished whole to the caller.
+/// Runs what `earlier` leaves of the share `wanted`. Saving goes on beside the workers.
 pub(super) fn deal<J: Job>(
     job: &J,
     workers: Workers<J>,
@@ -30,23 +29,20 @@ pub(super) fn deal<J: Job>(
     let done = earlier.as_ref().map_or(&[][..], |earlier| &earlier.done);
     let mut queue =
         Queue::new(wanted, done, workers.len(), interval.map(|time| time / PARTS_PER_SAVE));
-    queue.set_apart(
-        earlier
-            .iter()
-            .flat_map(|earlier| &earlier.begun)
-            .map(|begun| begun.share.clone())
-            .collect(),
-    );
+    let begun = earlier.iter().flat_map(|earlier| &earlier.begun);
+    queue.set_apart(begun.map(|begun| begun.share.clone()).collect());
     let parts = queue.left().iter().filter_map(|share| job.part(share));
     let progress = context.progress(parts.map(|part| job.cost(&part)).sum());
     let queue = Mutex::new(queue);
     let queue = || lock(&queue);
     let (began, searching) = (Instant::now(), AtomicUsize::new(workers.len()));
+    let unsaved: Vec<_> = workers.iter().map(|_| AtomicBool::new(false)).collect();
 
     let work = |number: usize, worker: &mut dyn Worker<J>, send: &dyn Fn(Gathered<_>)| {
-        let mut courier = Courier::new(interval.unwrap_or(Duration::MAX), send);
+        let mut courier = Courier::new(interval.unwrap_or(Duration::MAX), &unsaved[number], send);
         let mut runs_long = interval.is_some();
-        while let Some(share) = { queue().take(number, runs_long) } {
+        let take = |runs_long| queue().take(number, runs_long);
+        while let Some(share) = take(runs_long) {
             if let Some(part) = job.part(&share) {
                 let start = Instant::now();
                 courier.in_hand = share.clone();
@@ -74,7 +70,7 @@ pub(super) fn deal<J: Job>(
         for (number, mut worker) in workers.into_iter().enumerate() {
             let (sender, work) = (sender.clone(), &work);
             // A send fails only once the run has failed, and then nobody listens.
-            let send = move |handover| drop(sender.send(handover));
+            let send = move |handover| drop(sender.send((number, handover)));
             scope.spawn(move || {
                 let outcome = work(number, &mut *worker, &|gathered| send(Ok(gathered)));
                 outcome.unwrap_or_else(|error| send(Err(error)));
@@ -82,17 +78,23 @@ pub(super) fn deal<J: Job>(
         }
         drop(sender);
         let gather = || {
-            let mut all = earlier;
+            let (mut all, mut last_saved) = (earlier, began);
             while let Ok(first) = handovers.recv() {
-                for handover in [first].into_iter().chain(handovers.try_iter()) {
+                let mut senders = Vec::new();
+                for (number, handover) in [first].into_iter().chain(handovers.try_iter()) {
+                    senders.push(number);
                     all = Some(handover?.joined(all, job, context));
                 }
-                if let (Some((interval, save)), Some(all)) = (saving, &all)
-                    && began.elapsed() >= interval
-                    && all.done != std::slice::from_ref(wanted)
-                {
-                    save(all)?;
+                if let (Some((interval, save)), Some(all)) = (saving, &all) {
+                    // The result would wait for a save at the end, so that is made only if it is due.
+                    let is_finished = all.done == std::slice::from_ref(wanted);
+                    let since = if is_finished { last_saved } else { began };
+                    if since.elapsed() >= interval {
+                        save(all)?;
+                        last_saved = Instant::now();
+                    }
                 }
+                senders.iter().for_each(|&number| unsaved[number].store(false, Ordering::Relaxed));
             }
             all.ok_or_else(|| Error::Device("there is no device to run on".into()))
         };

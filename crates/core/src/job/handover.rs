@@ -1,5 +1,6 @@
 //! What workers hand over, and when.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use super::{Job, Share};
@@ -69,6 +70,8 @@ fn units_outside(share: &Share, others: &[Share]) -> u64 {
 pub struct Courier<'a, P> {
     interval: Duration,
     last_sent: Instant,
+    /// Whether that has yet to be saved. A slow disk then makes saves rarer, and holds nobody up.
+    is_unsaved: &'a AtomicBool,
     send: &'a dyn Fn(Gathered<P>),
     /// The worker's shares since then: those that it has finished, and the one in hand.
     pub(super) done: Vec<Share>,
@@ -76,8 +79,19 @@ pub struct Courier<'a, P> {
 }
 
 impl<'a, P> Courier<'a, P> {
-    pub(super) fn new(interval: Duration, send: &'a dyn Fn(Gathered<P>)) -> Self {
-        Self { interval, last_sent: Instant::now(), send, done: Vec::new(), in_hand: 0..0 }
+    pub(super) fn new(
+        interval: Duration,
+        is_unsaved: &'a AtomicBool,
+        send: &'a dyn Fn(Gathered<P>),
+    ) -> Self {
+        Self {
+            interval,
+            last_sent: Instant::now(),
+            is_unsaved,
+            send,
+            done: Vec::new(),
+            in_hand: 0..0,
+        }
     }
 
     /// The time between checkpoints.
@@ -85,9 +99,9 @@ impl<'a, P> Courier<'a, P> {
         self.interval
     }
 
-    /// Whether that time has passed.
+    /// Whether that time has passed, and the last checkpoint is written.
     pub fn is_due(&self) -> bool {
-        self.last_sent.elapsed() >= self.interval
+        self.last_sent.elapsed() >= self.interval && !self.is_unsaved.load(Ordering::Relaxed)
     }
 
     /// Hands over in the middle of a part, of which about `fraction` is done. `found` is as from
@@ -100,6 +114,7 @@ impl<'a, P> Courier<'a, P> {
 
     pub(super) fn send(&mut self, found: P, begun: Option<Begun>) {
         let (done, begun) = (std::mem::take(&mut self.done), begun.into_iter().collect());
+        self.is_unsaved.store(true, Ordering::Relaxed);
         (self.send)(Gathered { found, done, begun });
         self.last_sent = Instant::now();
     }

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
-use std::time::Instant;
 
 use super::deal::deal;
 use super::handover::{Begun, Gathered};
@@ -66,28 +65,19 @@ pub fn execute_stored<'a, J: Storable>(
         .as_ref()
         .map(|(store, interval)| (*interval, |all: &_| store.save(&pieces.pack(all, shard))));
     let saving = saving.as_ref().map(|(interval, save)| (*interval, save as &dyn Fn(&_) -> _));
-    let began = Instant::now();
     let all = std::thread::scope(|scope| {
         if storage.shard.is_some() {
             scope.spawn(|| pieces.fingerprint());
         }
         deal(job, workers, &shard.share(), earlier, saving, context)
     })?;
-    let checkpoint =
-        storage.checkpoint.as_ref().filter(|(_, interval)| began.elapsed() >= *interval);
-    if storage.shard.is_some() {
-        context.stage("output");
+    match &storage.shard {
+        Some((_, store)) => {
+            context.stage("output");
+            store.save(&pieces.pack(&all, shard)).and(Err(Error::Cancelled))
+        }
+        None => finish(job, all.found, context),
     }
-    let last = (checkpoint.is_some() || storage.shard.is_some()).then(|| pieces.pack(&all, shard));
-    std::thread::scope(|scope| {
-        let saving = checkpoint.zip(last.as_ref());
-        let saving = saving.map(|((store, _), last)| scope.spawn(|| store.save(last)));
-        let output = match storage.shard.as_ref().zip(last.as_ref()) {
-            Some(((_, store), last)) => store.save(last).and(Err(Error::Cancelled)),
-            None => finish(job, all.found, context),
-        };
-        saving.map_or(Ok(()), |saving| saving.join().expect("saving does not panic")).and(output)
-    })
 }
 
 /// The rest of a payload: the begun shares, which lie in `within`.

@@ -21,7 +21,7 @@ const VERSION: u32 = 1;
 /// A header holds a command line and a few shares for each device.
 const MAX_HEADER: u64 = 16 << 20;
 
-/// With parts of a third of this, a kill loses under a minute.
+/// With parts or batches of a third of this at most, a kill loses under a minute.
 pub const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(30);
 
 /// The command that made a shard, which `finecomb merge` finishes.

@@ -145,46 +145,58 @@ def kills(options: argparse.Namespace) -> None:
     """A run that is killed at random moments after a checkpoint, and resumed."""
     with prepared(24, options) as job:
         plain = job.run(f"plain, n = {len(job.x)}", *job.line, "-o", "plain.npz")
-        every, chance, said = options.every or 0.25, random.Random(0), ""
+        every, chance, killed, said = options.every or 0.25, random.Random(0), 0, ""
         line = [*job.line, "--checkpoint", "saved", "--checkpoint-every", str(every)]
-        for kill in range(KILLS):
+        while killed < KILLS:
             with job.start(*line, "-o", "killed.npz") as process:
-                require(job.await_save(process), f"it ended after {kill} kills")
-                time.sleep(chance.uniform(0, plain / KILLS))
+                job.await_save(process)
+                time.sleep(chance.uniform(0, plain / 6))
                 process.kill()
                 said += process.communicate()[1]
+            require(process.returncode <= 0, said)
+            killed += process.returncode < 0
+            if process.returncode == 0:
+                job.require_same("plain.npz", "killed.npz")
+                shutil.rmtree(job.folder / "saved", ignore_errors=True)
+                require(killed > 0, "the run is too short to be killed")
         print("  resumed from", *re.findall(r"which has ([\d.]+%)", said))
         job.run(f"to the end after {KILLS} kills", *line, "-o", "killed.npz")
         job.require_same("plain.npz", "killed.npz")
         print("  the bytes are the same")
 
 
-def others(options: argparse.Namespace) -> None:
-    """Links and triplets, plain and with checkpoints."""
-    chance, size = np.random.default_rng(0), 1 << (options.exponent or 22)
+def links(options: argparse.Namespace) -> None:
+    """Links of random filters, half of which have a match, plain and with checkpoints."""
+    chance, size = np.random.default_rng(0), 1 << (options.exponent or 23)
     with tempfile.TemporaryDirectory() as name:
-        folder, commands = Path(name), Commands(Path(name))
         a, b = (chance.integers(256, size=(size, 128), dtype=np.uint8) for _ in "ab")
         b[::2, :100] = a[1::2, :100]
-        np.save(folder / "a.npy", a)
-        np.save(folder / "b.npy", b)
-        genes = chance.standard_normal((int(1.3 * size ** (2 / 3)), 100)).round(4).tolist()
-        rows = [["gene", *(f"s{sample}" for sample in range(100))]]
-        rows += ([f"g{gene}", *map(str, values)] for gene, values in enumerate(genes))
-        (folder / "genes.csv").write_text("\n".join(map(",".join, rows)))
-        labels = (f"s{sample},{'ab'[sample % 2]}" for sample in range(100))
-        (folder / "labels.csv").write_text("\n".join(["sample,label", *labels]))
-        lines = {
-            f"links, {size} a side": "records link a.npy b.npy -t 0.8",
-            f"triplets, {len(genes)} x 100": "genes triplets genes.csv --labels labels.csv",
-        }
-        for label, line in lines.items():
-            words = [*line.split(), "--device", options.device, "-o"]
-            commands.run("first, one shard", *words, "first.part", "--shard", "0/1000")
-            plain = commands.run(label, *words, "plain.csv")
-            commands.run_saving(plain, options.every or 2, *words, "saved.csv")
-            results = {(folder / file).read_bytes() for file in ("plain.csv", "saved.csv")}
-            require(len(results) == 1, "checkpoints change the result")
+        np.save(Path(name, "a.npy"), a)
+        np.save(Path(name, "b.npy"), b)
+        _compare(Path(name), f"{size} a side", "records link a.npy b.npy -t 0.8", options)
+
+
+def triplets(options: argparse.Namespace) -> None:
+    """Triplets of noise, plain and with checkpoints."""
+    genes = np.random.default_rng(0).standard_normal((1 << (options.exponent or 15), 100))
+    rows = [["gene", *(f"s{sample}" for sample in range(100))]]
+    rows += ([f"g{gene}", *map(str, row)] for gene, row in enumerate(genes.round(4).tolist()))
+    labels = [f"s{sample},{'ab'[sample % 2]}" for sample in range(100)]
+    with tempfile.TemporaryDirectory() as name:
+        Path(name, "genes.csv").write_text("\n".join(map(",".join, rows)))
+        Path(name, "labels.csv").write_text("\n".join(["sample,label", *labels]))
+        line = "genes triplets genes.csv --labels labels.csv"
+        _compare(Path(name), f"{len(genes)} x 100", line, options)
+
+
+def _compare(folder: Path, size: str, line: str, options: argparse.Namespace) -> None:
+    commands = Commands(folder)
+    words = [*line.split(), "--device", options.device, "--kernel", options.kernel, "-o"]
+    commands.run("first, one shard", *words, "first.part", "--shard", "0/1000")
+    plain = commands.run(f"plain, {size}", *words, "plain.csv")
+    commands.run_saving(plain, options.every, *words, "saved.csv")
+    same = (folder / "plain.csv").read_bytes() == (folder / "saved.csv").read_bytes()
+    require(same, "checkpoints change the result")
 
 
 def main(argv: Sequence[str]) -> None:
@@ -192,7 +204,13 @@ def main(argv: Sequence[str]) -> None:
     add = parser.add_argument
     add("--device", default="cuda:0", help="%(default)s")
     add("--kernel", default="auto", help="%(default)s")
-    add("--exponent", type=int, help="the series has 2 to this power of points")
+    add("--exponent", type=int, help="2 to this power of points, records a side or genes")
     add("--every", type=float, help="seconds between checkpoints")
-    cases = {"overhead": overhead, "large": large, "kills": kills, "others": others}
+    cases = {
+        "overhead": overhead,
+        "large": large,
+        "kills": kills,
+        "links": links,
+        "triplets": triplets,
+    }
     run_cases(parser, cases, argv, default=["overhead"])

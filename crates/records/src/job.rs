@@ -82,13 +82,14 @@ impl Storable for Scans<'_> {
             identity.add_numbers([scan.depth, matches!(scan.admit, Admit::UpperTriangle).into()]);
             identity.add_bytes(scan.threshold.to_string().as_bytes());
             for set in [scan.a, scan.b] {
-                identity.add_numbers([set.records.len()]);
-                for &record in &set.records {
-                    identity.add_bytes(set.filters.get(record));
-                    if let Some(blocks) = &set.blocks {
-                        identity.add(blocks.of(record).iter().map(|block| block.to_le_bytes()));
+                identity.add_batches(&set.records, |identity, records| {
+                    for &record in records {
+                        identity.add_bytes(set.filters.get(record));
+                        if let Some(blocks) = &set.blocks {
+                            identity.add(blocks.of(record).iter().map(|block| block.to_le_bytes()));
+                        }
                     }
-                }
+                });
             }
         }
     }

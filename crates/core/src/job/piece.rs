@@ -5,6 +5,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 use std::time::Duration;
 
+use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
 use super::{Share, WHOLE};
@@ -12,6 +13,9 @@ use crate::{Error, Result, Run};
 
 /// More shards than any scheduler takes in a job array.
 const MAX_SHARDS: u64 = 1_000_000;
+
+/// The items that one thread hashes at a time. Stored fingerprints depend on it.
+const HASHED_BATCH: usize = 1 << 16;
 
 /// One of several equal shares of a search. As text it is `INDEX/COUNT`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -143,6 +147,16 @@ impl Identity {
     pub fn add_bytes(&mut self, bytes: &[u8]) {
         self.0.update(bytes);
         self.0.update((bytes.len() as u64).to_le_bytes());
+    }
+
+    /// Adds many items on all threads, as the hashes of batches. `add` adds one batch.
+    pub fn add_batches<T: Sync>(&mut self, items: &[T], add: impl Fn(&mut Self, &[T]) + Sync) {
+        let hash = |batch: &[T]| {
+            let mut own = Self::default();
+            add(&mut own, batch);
+            own.0.finalize().into()
+        };
+        self.add(items.par_chunks(HASHED_BATCH).map(hash).collect::<Vec<[u8; 32]>>());
     }
 
     /// Adds some sizes or options.

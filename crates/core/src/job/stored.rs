@@ -11,7 +11,7 @@ use crate::{Context, Error, Result};
 /// A job whose partial results outlive the process.
 ///
 /// Stored pieces depend on these functions and on [`Job::part`], so a change to what they mean
-/// needs a new version of the file format.
+/// needs a new version of the file format. They may use parallel iterators.
 pub trait Storable: Job<Partial: Sync> {
     /// The kind of search, such as `series profile`.
     fn kind(&self) -> &'static str;
@@ -19,7 +19,7 @@ pub trait Storable: Job<Partial: Sync> {
     /// Adds everything that partial results depend on.
     fn identify(&self, identity: &mut Identity);
 
-    /// The payload for `partial`. This and `decode` may use parallel iterators.
+    /// The payload for `partial`.
     fn encode(&self, partial: &Self::Partial) -> Vec<u8>;
 
     /// Reads what `encode` wrote for the shares `done`, unless it does not fit this job.
@@ -106,7 +106,7 @@ impl<J: Storable> Pieces<'_, J> {
     fn fingerprint(&self) -> &str {
         self.fingerprint.get_or_init(|| {
             let mut identity = Identity::default();
-            self.job.identify(&mut identity);
+            self.context.install(|| self.job.identify(&mut identity));
             identity.finish()
         })
     }

@@ -74,7 +74,9 @@ impl Storable for Search<'_> {
         }
         for (windows, _) in self.series() {
             let samples = &windows.samples[PADDING..windows.positions().end + windows.length - 1];
-            identity.add(samples.iter().map(|sample| sample.to_le_bytes()));
+            identity.add_batches(samples, |identity, samples| {
+                identity.add(samples.iter().map(|sample| sample.to_le_bytes()))
+            });
             identity.add_numbers(windows.of_kind(Kind::Gap).map(|position| position - PADDING));
             if windows.flattened().next().is_some() {
                 identity.add_numbers(windows.flattened().map(|position| position - PADDING));

@@ -189,6 +189,18 @@ fn a_merge_takes_each_shard_of_one_search_once() {
     }
 }
 
+/// The hash is from Python's `hashlib`.
+#[test]
+fn version_1_hashes_a_large_input_in_batches() {
+    let bytes: Vec<_> = (0..150_000u32).map(|at| (at % 251) as u8).collect();
+    let mut identity = Identity::default();
+    identity.add_batches(&bytes, Identity::add_bytes);
+    assert_eq!(
+        identity.finish(),
+        "80dd3efd4217c729ad40ff4155b4f91c2f6395b5dc4a4816a1e7bb189f573c8a"
+    );
+}
+
 #[test]
 fn shards_are_numbered_from_0() {
     assert_eq!("7/8".parse::<Shard>().unwrap().to_string(), "7/8");

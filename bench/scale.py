@@ -72,7 +72,7 @@ class Commands:
             report("with checkpoints", moments[-1] - moments[0], stages_of(process))
         print(
             f"  {len(moments) - 2} checkpoints cost {(moments[-1] - moments[0]) / plain - 1:.1%}; "
-            f"a kill would lose {max(np.diff(moments)):.1f} s at most"
+            f"the longest time without one was {max(np.diff(moments)):.1f} s"
         )
 
 

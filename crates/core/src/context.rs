@@ -17,6 +17,8 @@ pub struct Context {
     run: Run,
     devices: Devices,
     pool: Arc<rayon::ThreadPool>,
+    /// With checkpoints, as many threads again: a search on the CPU keeps the others to itself.
+    saving_pool: Option<rayon::ThreadPool>,
     /// The kernels that have run, here or for the stored pieces that have been read.
     credited: Mutex<Vec<String>>,
 }
@@ -33,11 +35,17 @@ impl Context {
                 "the number of threads must be from 1 to {MAX_THREADS}, not {threads}"
             )));
         }
-        let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(threads)
-            .build()
-            .map_err(|cause| Error::Device(format!("cannot start {threads} threads: {cause}")))?;
-        Ok(Self { run: run.clone(), devices, pool: Arc::new(pool), credited: Mutex::default() })
+        let new_pool = || {
+            let built = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+            built.map_err(|cause| Error::Device(format!("cannot start {threads} threads: {cause}")))
+        };
+        Ok(Self {
+            run: run.clone(),
+            devices,
+            pool: Arc::new(new_pool()?),
+            saving_pool: run.storage.checkpoint.as_ref().map(|_| new_pool()).transpose()?,
+            credited: Mutex::default(),
+        })
     }
 
     /// The same run without its observer or storage, for a step that the user need not hear of.
@@ -48,6 +56,7 @@ impl Context {
             run,
             devices: self.devices.clone(),
             pool: self.pool.clone(),
+            saving_pool: None,
             credited: Mutex::default(),
         }
     }
@@ -103,6 +112,11 @@ impl Context {
     /// Runs `work` so that its parallel iterators use this run's threads.
     pub fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
         self.pool.install(work)
+    }
+
+    /// The same for a step of saving, which must not wait for the search.
+    pub(crate) fn install_saving<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+        self.saving_pool.as_ref().unwrap_or(&self.pool).install(work)
     }
 
     /// Fails once the run has been cancelled.

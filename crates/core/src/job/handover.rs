@@ -33,7 +33,7 @@ impl<P: Send> Gathered<P> {
         context: &Context,
     ) -> Self {
         if let Some(Self { found, done, mut begun }) = earlier {
-            self.found = context.install(|| job.merge(found, self.found));
+            self.found = context.install_saving(|| job.merge(found, self.found));
             self.done.extend(done);
             begun.retain(|old| self.begun.iter().all(|new| new.share != old.share));
             self.begun.extend(begun);

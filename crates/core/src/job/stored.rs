@@ -106,13 +106,13 @@ impl<J: Storable> Pieces<'_, J> {
     fn fingerprint(&self) -> &str {
         self.fingerprint.get_or_init(|| {
             let mut identity = Identity::default();
-            self.context.install(|| self.job.identify(&mut identity));
+            self.context.install_saving(|| self.job.identify(&mut identity));
             identity.finish()
         })
     }
 
     fn pack(&self, all: &Gathered<J::Partial>, shard: Shard) -> Piece {
-        let mut payload = self.context.install(|| self.job.encode(&all.found));
+        let mut payload = self.context.install_saving(|| self.job.encode(&all.found));
         for Begun { share, units, bookmark } in &all.begun {
             let numbers = [share.start, share.end, *units, bookmark.len() as u64];
             payload.extend(numbers.map(u64::to_le_bytes).as_flattened());

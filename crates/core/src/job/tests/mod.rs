@@ -154,6 +154,34 @@ fn a_run_resumes_from_each_of_its_checkpoints() {
     }
 }
 
+/// Once it has handed over, it keeps the run's only thread until there is a checkpoint.
+struct Hog<'a>(&'a Shelf, bool);
+
+impl Worker<SumBelow> for Hog<'_> {
+    fn run(&mut self, _: &Range<u64>, progress: &Progress) -> Result<()> {
+        let has_handed_over = self.1;
+        progress.context().install(|| {
+            while has_handed_over && self.0.pieces.lock().unwrap().is_empty() {
+                std::thread::yield_now();
+            }
+        });
+        Ok(())
+    }
+    fn partial(&mut self) -> Result<u64> {
+        self.1 = true;
+        Ok(0)
+    }
+}
+
+#[test]
+fn a_save_does_not_wait_for_the_threads_of_the_search() {
+    let (store, mut run) = (shelf([], usize::MAX), Run::new().threads(1));
+    *Storage::of(&mut run) = checkpoint(&store);
+    let workers = |_: Start<u64>| Ok(vec![Box::new(Hog(&store, false)) as _]);
+    execute_stored(&SumBelow(WHOLE), workers, &Context::new(&run).unwrap()).unwrap();
+    assert_ne!(store.pieces.lock().unwrap()[0].done, [Shard::WHOLE.share()]);
+}
+
 #[test]
 fn a_failed_save_ends_the_run_and_a_foreign_checkpoint_is_refused() {
     assert!(matches!(sum(2, checkpoint(&shelf([], 0))), Err(Error::Limit(_))));

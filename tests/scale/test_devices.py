@@ -45,6 +45,18 @@ def test_the_tensor_bound_goes_through_a_large_series_in_parts(tensor_kernel, mo
     assert found.to_pandas().equals(expected)
 
 
+@pytest.mark.parametrize("device", ["opencl:0", "cuda:0"])
+def test_records_larger_than_the_device_go_through_in_parts(command, opencl, monkeypatch, device):
+    if device not in command("devices").stdout:
+        pytest.skip("there is no CUDA GPU")
+    a, b = np.random.default_rng(0).integers(256, size=(2, 3000, 128), dtype=np.uint8)
+    b[::2, :100] = a[1::2, :100]
+    expected = finecomb.records.link(a, b, 0.8, device="cpu").to_pandas()
+    monkeypatch.setenv("FINECOMB_DEVICE_MB", "0.8")
+    assert len(expected) == 1500
+    assert finecomb.records.link(a, b, 0.8, device=device).to_pandas().equals(expected)
+
+
 def test_timings_name_each_stage(command, search):
     stages = re.findall(
         r"^time: (.+?) +[\d.]+ s$", command(*search().line, "--timings").stderr, re.M

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 
 use crate::scan::{Admit, Entry, Kernel, Scan, Shortlist};
 
-/// Scans that run side by side: a part has the same share of each.
+/// Scans that follow each other, so that a device seldom changes from one to another.
 pub(crate) struct Scans<'a>(pub &'a [Scan<'a>]);
 
 /// The lists of some parts of one scan, each with the place of its first row. A list of the scan's
@@ -32,6 +32,31 @@ fn rows_of(scan: &Scan, share: &Share) -> Range<usize> {
     start as usize..end as usize
 }
 
+/// Of each of some things that follow each other, and have these `sizes`, what lies in `share` of all.
+fn shares_of_each(sizes: &[u64], share: &Share) -> Vec<Share> {
+    let (all, mut before) = (sizes.iter().map(|&size| u128::from(size)).sum::<u128>().max(1), 0);
+    let of_one = |&size: &u64| {
+        let edges = [before, before + u128::from(size)];
+        let [start, end] = edges.map(|edge| (edge * u128::from(WHOLE) / all) as u64);
+        before = edges[1];
+        let own = |at: u64| match at {
+            _ if at <= start && at < WHOLE => 0,
+            _ if at >= end => WHOLE,
+            _ => (at - start) * WHOLE / (end - start),
+        };
+        own(share.start)..own(share.end)
+    };
+    sizes.iter().map(of_one).collect()
+}
+
+impl Scans<'_> {
+    fn rows_in(&self, share: &Share) -> Vec<Range<usize>> {
+        let pairs: Vec<_> = self.0.iter().map(Scan::pairs).collect();
+        let shares = shares_of_each(&pairs, share);
+        self.0.iter().zip(&shares).map(|(scan, own)| rows_of(scan, own)).collect()
+    }
+}
+
 impl Job for Scans<'_> {
     type Part = Vec<Range<usize>>;
     type Partial = Vec<Bands>;
@@ -39,7 +64,7 @@ impl Job for Scans<'_> {
     type Output = Vec<Vec<Vec<Entry>>>;
 
     fn part(&self, share: &Share) -> Option<Self::Part> {
-        let part: Vec<_> = self.0.iter().map(|scan| rows_of(scan, share)).collect();
+        let part = self.rows_in(share);
         part.iter().any(|rows| !rows.is_empty()).then_some(part)
     }
 
@@ -121,16 +146,17 @@ impl Storable for Scans<'_> {
             };
             (0..length).map(entry).collect()
         };
-        let mut bands = |scan: &Scan| -> Option<Bands> {
+        let parts: Vec<_> = done.iter().map(|share| self.rows_in(share)).collect();
+        let mut bands = |(index, scan): (usize, &Scan)| -> Option<Bands> {
             let band = |rows: Range<usize>| {
                 Some((
                     rows.start,
                     scan.rows[rows].iter().map(|&a| list(scan, a)).collect::<Option<_>>()?,
                 ))
             };
-            done.iter().map(|share| rows_of(scan, share)).map(band).collect()
+            parts.iter().map(|part| part[index].clone()).map(band).collect()
         };
-        self.0.iter().map(&mut bands).collect()
+        self.0.iter().enumerate().map(&mut bands).collect()
     }
 }
 
@@ -173,5 +199,24 @@ impl Worker<Scans<'_>> for Scanner<'_> {
 
     fn partial(&mut self) -> Result<Vec<Bands>> {
         Ok(self.found.iter_mut().map(std::mem::take).collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn scans_follow_each_other_and_even_empty_ones_are_covered_once() {
+        let of_half = |half: u64| {
+            shares_of_each(&[0, 10, 0, 30, 0], &(half * WHOLE / 2..(half + 1) * WHOLE / 2))
+        };
+        assert_eq!(of_half(0), [0..WHOLE, 0..WHOLE, 0..WHOLE, 0..WHOLE / 3, 0..0]);
+        assert_eq!(
+            of_half(1),
+            [WHOLE..WHOLE, WHOLE..WHOLE, WHOLE..WHOLE, WHOLE / 3..WHOLE, 0..WHOLE]
+        );
+        assert_eq!(shares_of_each(&[0, 0], &(0..1)), [0..WHOLE, 0..WHOLE]);
+        assert_eq!(shares_of_each(&[7], &(5..WHOLE - 1))[0], 5..WHOLE - 1);
     }
 }

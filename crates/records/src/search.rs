@@ -33,7 +33,7 @@ pub(crate) struct Set<'a> {
 /// The most that a search holds at once. Tests shrink it to reach the paths of huge inputs.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Room {
-    /// Rows, and columns, on a GPU. Its memory may lower this.
+    /// Rows of a band, and columns of a panel, on a GPU. Its memory may lower this.
     pub gpu_records: usize,
     /// Pairs that one launch can report.
     pub gpu_queue: usize,

@@ -47,8 +47,10 @@ pub(super) struct Plan {
     pub steps: usize,
     /// The pairs that one launch can report.
     pub queue: usize,
-    /// The most rows, and columns, that the device holds at once.
+    /// The most rows of a band, and columns of a panel.
     pub records: usize,
+    /// The most columns that the device holds at once.
+    pub columns: usize,
 }
 
 pub(super) trait Engine: Send {

@@ -3,6 +3,7 @@
 mod cuda;
 mod engine;
 mod opencl;
+mod panels;
 
 use std::ops::Range;
 
@@ -14,6 +15,7 @@ use rayon::prelude::*;
 pub use self::cuda::KERNELS;
 use self::cuda::Variant;
 use self::engine::{Engine, Hit, Plan, QUAD_BYTES, STEP_BYTES, STEP_WORDS, TILE};
+use self::panels::Panels;
 use crate::sample::{self, PrefixCosts};
 use crate::scan::{Kernel, Scan, Shortlist, entries_in, share_of};
 use crate::search::Search;
@@ -34,10 +36,9 @@ const ROWS_PER_TASK: usize = 4096;
 struct Streamer<'a, E: Engine> {
     scan: &'a Scan<'a>,
     device: E,
-    /// The most rows, and columns, that the device holds at once.
+    /// The most rows of a band, and columns of a panel.
     records: usize,
-    /// The panel that is still on the device.
-    loaded: Option<(Range<usize>, E::Columns)>,
+    panels: Panels<E::Columns>,
 }
 
 pub(crate) fn cuda_kernel<'a>(
@@ -49,7 +50,12 @@ pub(crate) fn cuda_kernel<'a>(
     let variant = Variant::named(name);
     let plan = plan(scan, search, variant.check, gpu.free_memory()?);
     let device = cuda::Device::new(scan, gpu.clone(), variant, plan.steps, plan.queue)?;
-    Ok(Box::new(Streamer { scan, device, records: plan.records, loaded: None }))
+    Ok(Box::new(Streamer {
+        scan,
+        device,
+        records: plan.records,
+        panels: Panels::new(plan.columns),
+    }))
 }
 
 pub(crate) fn opencl_kernel<'a>(
@@ -59,7 +65,12 @@ pub(crate) fn opencl_kernel<'a>(
 ) -> Result<Box<dyn Kernel + 'a>> {
     let plan = plan(scan, search, opencl::CHECK, accelerator.free_memory());
     let device = opencl::Device::new(scan, accelerator.clone(), &plan)?;
-    Ok(Box::new(Streamer { scan, device, records: plan.records, loaded: None }))
+    Ok(Box::new(Streamer {
+        scan,
+        device,
+        records: plan.records,
+        panels: Panels::new(plan.columns),
+    }))
 }
 
 /// A quarter of the `free` bytes goes to each of the queue, the rows and the columns.
@@ -73,7 +84,8 @@ fn plan(scan: &Scan, search: &Search, check: f64, free: u64) -> Plan {
     let record_bytes = scan.a.filters.width().next_multiple_of(QUAD_BYTES)
         + steps * STEP_BYTES
         + 3 * size_of::<i32>();
-    Plan { steps, queue, records: (share / record_bytes).clamp(1, search.room.gpu_records) }
+    let columns = (share / record_bytes).max(1);
+    Plan { steps, queue, records: columns.min(search.room.gpu_records), columns }
 }
 
 impl<E: Engine> Kernel for Streamer<'_, E> {
@@ -111,11 +123,7 @@ impl<E: Engine> Streamer<'_, E> {
                 continue;
             }
             let members = &scan.columns[panel.clone()];
-            let kept = self.loaded.take().filter(|(loaded, _)| *loaded == panel);
-            let columns = match kept {
-                Some((_, columns)) => columns,
-                None => self.device.load_columns(members, context)?,
-            };
+            let columns = self.panels.get(&panel, || self.device.load_columns(members, context))?;
             let (pairs, mut first) = (scan.pairs_in(&band, &panel), 0);
             let mut band =
                 Band { scan, context, rows: records, columns: members, lists, floors: &mut floors };
@@ -124,7 +132,7 @@ impl<E: Engine> Streamer<'_, E> {
             while first < panel.len() {
                 let end = first + width;
                 let end = if width < TILE { end } else { end / TILE * TILE }.min(panel.len());
-                self.device.launch(&rows, row_count, &columns, first..end)?;
+                self.device.launch(&rows, row_count, columns, first..end)?;
                 band.keep(std::mem::take(&mut waiting))?;
                 let outcome = self.device.collect()?;
                 let Some(hits) = outcome.hits else {
@@ -145,7 +153,6 @@ impl<E: Engine> Streamer<'_, E> {
                 first = end;
             }
             band.keep(waiting)?;
-            self.loaded = Some((panel, columns));
         }
         Ok(())
     }

@@ -56,7 +56,7 @@ class stumpi(_Follower):
         m = _arguments.window(m, len(T))
         super().__init__(m, power, T_subseq_isconstant_func)
         known = None if mp is None else _neighbors(mp, len(T) - m + 1, k)[:, :-1].ravel()
-        measure = comparison(m, power).measure._replace(quiet=True)
+        measure = comparison(m, power).measure
         self._start(T, known, measure, Kept(k, False, len(T) if egress else None), settings())
 
     @property

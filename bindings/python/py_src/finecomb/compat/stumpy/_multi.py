@@ -30,7 +30,7 @@ def mstump(
     m, power = _arguments.window(m, T.shape[1]), _arguments.power(normalize, p)
     flags = constant_flags(T, m, T_subseq_isconstant if normalize else None)
     constant = None if flags is None else flags.ravel()
-    measure = comparison(m, power).measure._replace(constant=constant, quiet=True)
+    measure = comparison(m, power).measure._replace(constant=constant)
     order = included(include, len(T)), bool(discords)
     found = _native.multi.Profile(list(T), measure, order, settings())
     return mmparray.mparray(

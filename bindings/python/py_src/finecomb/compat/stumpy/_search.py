@@ -117,11 +117,11 @@ def _best(
     query_idx: int | None,
 ) -> Indices:
     """Return the indices of the matches in a distance profile, any `query_idx` first."""
-    limit = _usual_limit if max_distance is None else max_distance
+    limit = usual_limit if max_distance is None else max_distance
     limit = (limit(D.copy()) if callable(limit) else limit) + atol
     top = _most(max_matches)
     first = [] if query_idx is None or top == 0 or limit < 0 else [query_idx]
-    others = _without_zones(D.copy(), first, m) if first else D
+    others = without_zones(D.copy(), first, m) if first else D
     found = _native.series.best_apart(others, comparison(m, p).measure, (top - len(first), limit))
     return np.concatenate([np.array(first, np.int64), found])
 
@@ -131,16 +131,17 @@ def _most(max_matches: int | None) -> int:
     return sys.maxsize if is_unlimited else count(max_matches or 0, "max_matches")
 
 
-def _usual_limit(values: Floats) -> float:
+def usual_limit(values: Floats) -> float:
     """Two deviations below the mean of the finite values, but not below the least."""
     finite = values[np.isfinite(values)]
     return float(max(finite.mean() - 2 * finite.std(), finite.min())) if finite.size else -np.inf
 
 
-def _without_zones(values: Floats, indices: Indices | list[int], m: int) -> Floats:
+def without_zones(values: Floats, indices: Indices | list[int], m: int) -> Floats:
+    """Make `values` infinite around each of `indices`, in every row, and return them."""
     zone = _arguments.zone(m)
     for index in indices:
-        values[max(index - zone, 0) : index + zone + 1] = np.inf
+        values[..., max(index - zone, 0) : index + zone + 1] = np.inf
     return values
 
 
@@ -168,7 +169,7 @@ def motifs(
         raise ValueError(f"P has {len(left)} values, which is more than T has")
     m, power = _arguments.window(len(series) - len(left) + 1), _arguments.power(normalize, p)
     flags = constant_flags(series, m, T_subseq_isconstant)
-    cutoff = _usual_limit(left) if cutoff is None else cutoff
+    cutoff = usual_limit(left) if cutoff is None else cutoff
     if max_distance is not None and not callable(max_distance):
         cutoff = min(cutoff, max_distance + atol)
     found: list[tuple[Floats, Indices]] = []
@@ -182,12 +183,17 @@ def motifs(
         if len(matches) > min_neighbors:
             kept = matches[: _most(max_matches)]
             found.append((D[kept], kept))
-        _without_zones(left, [at, *matches], m)
+        without_zones(left, [at, *matches], m)
     if not found:
         warn("no motif was found; try a larger cutoff or max_distance")
         return np.empty((1, 0)), np.empty((1, 0))
+    return padded(found)
+
+
+def padded(found: list[tuple[Floats, Indices]]) -> tuple[Floats, Indices]:
+    """Return the distances and the indices of motifs as two tables, filled up with NaN and -1."""
     shape = len(found), max(len(matches) for _, matches in found)
-    all_distances, all_indices = np.full(shape, np.nan), np.full(shape, -1)
+    all_distances, all_indices = np.full(shape, np.nan), np.full(shape, -1, np.int64)
     for row, (D, matches) in enumerate(found):
         all_distances[row, : len(D)], all_indices[row, : len(D)] = D, matches
     return all_distances, all_indices

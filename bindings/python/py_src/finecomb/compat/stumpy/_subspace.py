@@ -12,7 +12,7 @@ from finecomb._run import count, warn
 from finecomb.compat.stumpy import _arguments
 from finecomb.compat.stumpy._arguments import Floats, Indices
 from finecomb.compat.stumpy._multi import Constants, constant_flags, included
-from finecomb.compat.stumpy._search import match
+from finecomb.compat.stumpy._search import match, padded, usual_limit, without_zones
 
 _Discretizer: TypeAlias = Callable[[Floats], NDArray[Any]] | None
 _Motifs: TypeAlias = tuple[Floats, Indices, list[Indices], list[Floats]]
@@ -202,11 +202,11 @@ def mmotifs(
         warn("max_motifs is below 1, and counts as 1")
     m, power = T.shape[1] - free.shape[1] + 1, _arguments.power(normalize, p)
     pairs = _Describer(T, m, include, False, None, 8, power, T_subseq_isconstant)
-    limits = np.broadcast_to([*map(_low_cutoff, free)] if cutoffs is None else cutoffs, len(T))
+    limits = np.broadcast_to([*map(usual_limit, free)] if cutoffs is None else cutoffs, len(T))
     if isinstance(max_distance, float):
         limits = np.minimum(limits, max_distance)
-    found: list[NDArray[np.object_]] = []
-    zone, subspaces, lengths = _arguments.zone(m), [], []
+    found: list[tuple[Floats, Indices]] = []
+    subspaces, lengths = [], []
     while len(found) < max(max_motifs, 1):
         starts = free.argmin(axis=1)
         bits, dimensions = pairs.lengths(starts, neighbors[np.arange(len(T)), starts])
@@ -227,18 +227,13 @@ def mmotifs(
             Q_subseq_isconstant=None if pairs.flags is None else pairs.flags[rows, start, None],
         ).reshape(-1, 2)
         if len(matches) > min_neighbors:
-            found.append(matches)
+            found.append((matches[:, 0].astype(np.float64), matches[:, 1].astype(np.int64)))
             subspaces.append(rows)
             lengths.append(bits)
-        for index in start, *matches[:, 1]:
-            free[:, max(index - zone, 0) : index + zone + 1] = np.inf
+        without_zones(free, [start, *matches[:, 1]], m)
     if not found:
         return np.empty((1, 0)), np.empty((1, 0), np.int64), [], []
-    shape = len(found), max(map(len, found))
-    distances, indices = np.full(shape, np.nan), np.full(shape, -1, np.int64)
-    for row, matches in enumerate(found):
-        distances[row, : len(matches)], indices[row, : len(matches)] = matches.T
-    return distances, indices, subspaces, lengths
+    return *padded(found), subspaces, lengths
 
 
 def aamp_mmotifs(
@@ -258,9 +253,3 @@ def aamp_mmotifs(
     """`mmotifs` without normalising."""
     limits = min_neighbors, max_distance, cutoffs, max_matches, max_motifs, atol
     return mmotifs(T, P, I, *limits, k, include, False, p)
-
-
-def _low_cutoff(distances: Floats) -> float:
-    """Return the mean less two deviations, but at least the least distance."""
-    finite = distances[np.isfinite(distances)]
-    return max(finite.mean() - 2 * finite.std(), finite.min()) if finite.size else -np.inf

@@ -66,7 +66,7 @@ pub(super) fn deal<J: Job>(
         worker.partial().map(|found| courier.send(found, None))
     };
     std::thread::scope(|scope| {
-        let (sender, handovers) = mpsc::sync_channel(workers.len());
+        let (sender, handovers) = mpsc::channel();
         for (number, mut worker) in workers.into_iter().enumerate() {
             let (sender, work) = (sender.clone(), &work);
             // A send fails only once the run has failed, and then nobody listens.
@@ -98,8 +98,6 @@ pub(super) fn deal<J: Job>(
             }
             all.ok_or_else(|| Error::Device("there is no device to run on".into()))
         };
-        let all = gather().inspect_err(|_| progress.abandon());
-        drop(handovers);
-        all
+        gather().inspect_err(|_| progress.abandon())
     })
 }

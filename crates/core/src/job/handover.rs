@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+use super::queue::units_in;
 use super::{Job, Share};
 use crate::Context;
 
@@ -56,7 +57,7 @@ impl<P: Send> Gathered<P> {
             let open = units_outside(share, &self.done) as f64;
             open * *units as f64 / (share.end - share.start) as f64
         });
-        self.done.iter().map(|share| (share.end - share.start) as f64).chain(of_begun).sum()
+        units_in(&self.done) as f64 + of_begun.sum::<f64>()
     }
 }
 

@@ -123,6 +123,6 @@ impl Queue {
     }
 }
 
-fn units_in(shares: &[Share]) -> u64 {
+pub(super) fn units_in(shares: &[Share]) -> u64 {
     shares.iter().map(|share| share.end - share.start).sum()
 }

@@ -50,12 +50,7 @@ pub(crate) fn cuda_kernel<'a>(
     let variant = Variant::named(name);
     let plan = plan(scan, search, variant.check, gpu.free_memory()?);
     let device = cuda::Device::new(scan, gpu.clone(), variant, plan.steps, plan.queue)?;
-    Ok(Box::new(Streamer {
-        scan,
-        device,
-        records: plan.records,
-        panels: Panels::new(plan.columns),
-    }))
+    Ok(Box::new(Streamer::new(scan, device, &plan)))
 }
 
 pub(crate) fn opencl_kernel<'a>(
@@ -65,12 +60,7 @@ pub(crate) fn opencl_kernel<'a>(
 ) -> Result<Box<dyn Kernel + 'a>> {
     let plan = plan(scan, search, opencl::CHECK, accelerator.free_memory());
     let device = opencl::Device::new(scan, accelerator.clone(), &plan)?;
-    Ok(Box::new(Streamer {
-        scan,
-        device,
-        records: plan.records,
-        panels: Panels::new(plan.columns),
-    }))
+    Ok(Box::new(Streamer::new(scan, device, &plan)))
 }
 
 /// A quarter of the `free` bytes goes to each of the queue, the rows and the columns.
@@ -104,7 +94,11 @@ impl<E: Engine> Kernel for Streamer<'_, E> {
     }
 }
 
-impl<E: Engine> Streamer<'_, E> {
+impl<'a, E: Engine> Streamer<'a, E> {
+    fn new(scan: &'a Scan<'a>, device: E, plan: &Plan) -> Self {
+        Self { scan, device, records: plan.records, panels: Panels::new(plan.columns) }
+    }
+
     fn fill_band(
         &mut self,
         band: Range<usize>,

@@ -33,20 +33,34 @@ def test_a_merge_names_what_is_missing_repeated_damaged_or_foreign(command, sear
     (tmp_path / "empty").write_bytes(b"")
     (tmp_path / "flipped").write_bytes(whole[:-9] + bytes([whole[-9] ^ 1]) + whole[-8:])
     (tmp_path / "newer").write_bytes(whole.replace(b"finecomb part 1", b"finecomb part 2"))
+    (tmp_path / "misnumbered").write_bytes(whole.replace(b'"shard":"2/3"', b'"shard":"1/3"'))
     (tmp_path / "table").write_text("a,b\n1,2\n")
     for parts, message in [
-        ([a, b], "missing: 2/3"),
-        ([a, b, c, b], "part1 are both shard 1/3"),
+        ([a, b], "1 of the 3 shards is missing: 2/3"),
+        ([b], "2 of the 3 shards are missing: 0/3, 2/3"),
+        ([a, b, c, b], "part1 and part1 are both shard 1/3"),
         ([a, b, "cut"], "cut is damaged or cut short"),
         (["empty", a, b], "empty is damaged or cut short"),
-        ([a, b, "flipped"], "flipped is damaged"),
+        ([a, b, "flipped"], f"{tmp_path / 'flipped'} is damaged"),
+        ([a, b, "misnumbered"], "misnumbered is damaged"),
+        (["misnumbered", a, b], "misnumbered is damaged"),
         ([a, b, "newer"], "newer has format version 2"),
         ([a, b, "table"], "table is not a shard"),
-        ([a, b, "foreign2"], "foreign2 was made from other input"),
+        ([a, b, "foreign2"], "foreign2 was made from other input or with other options than part0"),
+        (["foreign2", a, b], "part0 was made from other input or with other options than foreign2"),
         ([a, b, "absent"], "absent: No such file"),
     ]:
-        assert message in command("merge", *parts, "-o", "out.csv", status=1).stderr
+        assert f"error: {message}" in command("merge", *parts, "-o", "out.csv", status=1).stderr
         assert not (tmp_path / "out.csv").exists()
+
+
+def test_a_merge_checks_its_parts_before_the_input_and_the_input_against_them(command, tmp_path):
+    (tmp_path / "x.txt").write_text("1 3 2 5 4 1 7")
+    a, b = make_shards(command, ["series", "profile", "x.txt", "-m", 3], 2)
+    (tmp_path / "x.txt").write_text("1 3 2 5 4 1 8")
+    assert f"error: {tmp_path / a} was made from other" in command("merge", a, b, status=1).stderr
+    (tmp_path / "x.txt").unlink()
+    assert command("merge", a, status=1).stderr == "error: 1 of the 2 shards is missing: 1/2\n"
 
 
 def test_a_merge_finds_its_input_after_a_move(command, tmp_path):

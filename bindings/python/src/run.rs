@@ -107,7 +107,7 @@ pub fn call<T: Send>(
 pub fn exception(error: Error) -> PyErr {
     let message = for_python(&error.to_string());
     match error {
-        Error::Usage(_) | Error::Data(_) => PyValueError::new_err(message),
+        Error::Usage(_) | Error::Data(_) | Error::Part(_) => PyValueError::new_err(message),
         Error::Limit(_) => LimitError::new_err(message),
         Error::Io { cause, .. } => std::io::Error::new(cause.kind(), message).into(),
         Error::Cancelled => PyKeyboardInterrupt::new_err(message),

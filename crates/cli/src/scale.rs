@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use clap::{Args, Parser};
 use finecomb_core::{Error, Observer, Result, Shard, Storage};
-use finecomb_io::parts::{CHECKPOINT_INTERVAL, Checkpoint, Origin, Part, origin_of};
+use finecomb_io::parts::{CHECKPOINT_INTERVAL, Checkpoint, Origin, Part, check_roster, origin_of};
 use finecomb_io::{OutputFile, printable};
 
 use crate::console::Console;
@@ -102,10 +102,11 @@ impl Merge {
     /// Runs the command of the first shard again, with the shards in place of its search.
     pub fn run(mut self, console: &Console) -> Result<()> {
         self.output.check(&self.parts)?;
+        check_roster(&self.parts)?;
         let first = &self.parts[0];
         let origin = origin_of(first)?;
         let unknown =
-            || Error::Data(format!("{} holds a command that cannot be merged", first.display()));
+            || Error::Part(format!("{} holds a command that cannot be merged", first.display()));
         let mut command =
             Arguments::try_parse_from(&origin.arguments).map_err(|_| unknown())?.command;
         let Scalable { output, run, .. } = command.scalable().ok_or_else(unknown)?;

@@ -13,6 +13,9 @@ pub enum Error {
     /// The data are malformed, or do not suit the options.
     #[error("{0}")]
     Data(String),
+    /// A shard or a checkpoint is damaged, missing, repeated, or of another search.
+    #[error("{0}")]
+    Part(String),
     /// The job would pass a stated limit, or the memory at hand.
     #[error("{0}")]
     Limit(String),

@@ -18,8 +18,8 @@ pub use cpu::CpuKernel;
 pub use device::{Device, Devices};
 pub use error::{Error, Result};
 pub use job::{
-    Courier, Decoder, Identity, Job, Piece, Shard, Share, Start, Storable, Storage, Store, WHOLE,
-    Worker, Workers, execute, execute_stored, scaled,
+    Courier, Decoder, Identity, Job, Piece, Roster, Shard, Share, Start, Storable, Storage, Store,
+    WHOLE, Worker, Workers, execute, execute_stored, scaled,
 };
 pub use memory::{ensure_memory, large_vec, readable_bytes};
 pub use names::{choose, list_names, printable, quote};

@@ -4,6 +4,7 @@ mod deal;
 mod handover;
 mod piece;
 mod queue;
+mod roster;
 mod stored;
 #[cfg(test)]
 mod tests;
@@ -12,6 +13,7 @@ use std::ops::Range;
 
 pub use handover::Courier;
 pub use piece::{Decoder, Identity, Piece, Shard, Storage, Store};
+pub use roster::Roster;
 pub use stored::{Start, Storable, execute_stored};
 
 use crate::{Context, Progress, Result};

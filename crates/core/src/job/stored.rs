@@ -1,11 +1,10 @@
 //! Checkpoints, shards and their merging, for any job whose partial results can be stored.
 
-use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use super::deal::deal;
 use super::handover::{Begun, Gathered};
-use super::{Decoder, Identity, Job, Piece, Shard, Share, Store, WHOLE, Workers, finish};
+use super::{Decoder, Identity, Job, Piece, Roster, Shard, Share, Store, WHOLE, Workers, finish};
 use crate::{Context, Error, Result};
 
 /// A job whose partial results outlive the process.
@@ -131,11 +130,11 @@ impl<J: Storable> Pieces<'_, J> {
     /// `remedy` is for a piece of another search.
     fn unpack(
         &self,
-        piece: Piece,
+        piece: &Piece,
         store: &dyn Store,
         remedy: &str,
     ) -> Result<Gathered<J::Partial>> {
-        let refusal = |cause: &str| Error::Data(format!("{} {cause}; {remedy}", store.name()));
+        let refusal = |cause: &str| Error::Part(format!("{} {cause}; {remedy}", store.name()));
         if piece.search != self.job.kind() {
             return Err(refusal(&format!(
                 "belongs to another kind of search, not to {}",
@@ -155,20 +154,20 @@ impl<J: Storable> Pieces<'_, J> {
         let (found, begun) =
             found.zip(read_begun(payload, &share)).ok_or_else(|| refusal("is damaged"))?;
         self.context.credit(&piece.kernels);
-        Ok(Gathered { found, done: piece.done, begun })
+        Ok(Gathered { found, done: piece.done.clone(), begun })
     }
 
     fn resume(&self, store: &dyn Store, shard: Shard) -> Result<Option<Gathered<J::Partial>>> {
         let Some(piece) = store.load()? else { return Ok(None) };
         let remedy = "remove it to start afresh, or choose another folder";
         if piece.shard != shard {
-            return Err(Error::Data(format!(
+            return Err(Error::Part(format!(
                 "{} holds shard {}, not {shard}; {remedy}",
                 store.name(),
                 piece.shard
             )));
         }
-        let earlier = self.unpack(piece, store, remedy)?;
+        let earlier = self.unpack(&piece, store, remedy)?;
         let percent = 100.0 * (earlier.units() * shard.count() as f64 / WHOLE as f64).min(1.0);
         self.context
             .note(&format!("resuming from {}, which has {percent:.1}% of the work", store.name()));
@@ -178,40 +177,18 @@ impl<J: Storable> Pieces<'_, J> {
     fn merge(&self, stores: &[Arc<dyn Store>]) -> Result<J::Partial> {
         self.context.stage("merge");
         let progress = self.context.progress(stores.len() as u64);
-        let (mut all, mut seen, mut first) = (None, BTreeMap::new(), None);
+        let (mut all, mut roster) = (None, Roster::default());
         for store in stores {
             let name = store.name();
-            let piece = store.load()?.ok_or_else(|| Error::Data(format!("{name} is missing")))?;
-            let shard = piece.shard;
-            let part = self.unpack(
-                piece,
-                &**store,
-                "merge only the parts of one search, with its input unchanged",
-            )?;
-            let (count, first_name) = first.get_or_insert((shard.count(), name.clone()));
-            let problem = if shard.count() != *count {
-                format!("{name} is shard {shard}, but {first_name} is one of {count}")
-            } else if part.done != [shard.share()] {
-                format!("{name} is the checkpoint of an unfinished shard, {shard}; resume it first")
-            } else if let Some(other) = seen.insert(shard.index(), name.clone()) {
-                format!("{other} and {name} are both shard {shard}; give each shard once")
-            } else {
-                all = Some(part.joined(all, self.job, self.context));
-                progress.advance(1)?;
-                continue;
-            };
-            return Err(Error::Data(problem));
+            let piece = store.load()?.ok_or_else(|| Error::Part(format!("{name} is missing")))?;
+            let remedy = "merge only the parts of one search, with its input unchanged";
+            let part = self.unpack(&piece, &**store, remedy)?;
+            roster.add(&name, &piece)?;
+            drop(piece);
+            all = Some(part.joined(all, self.job, self.context));
+            progress.advance(1)?;
         }
-        let count = first.map_or(1, |(count, _)| count);
-        all.filter(|_| seen.len() as u64 == count).map(|all| all.found).ok_or_else(|| {
-            let missing = (0..count).filter(|index| !seen.contains_key(index));
-            let named: Vec<_> = missing.take(20).map(|index| format!("{index}/{count}")).collect();
-            let absent = count - seen.len() as u64;
-            let more = if absent > named.len() as u64 { " and more" } else { "" };
-            Error::Data(format!(
-                "{absent} of the {count} shards are missing: {}{more}",
-                named.join(", ")
-            ))
-        })
+        roster.check_complete()?;
+        Ok(all.expect("a complete roster has a shard").found)
     }
 }

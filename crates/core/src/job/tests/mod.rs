@@ -203,7 +203,7 @@ fn shards_merge_in_any_order() {
 fn a_merge_takes_each_shard_of_one_search_once() {
     let good = || shard(1000, 1, 2);
     for (second, cause) in [
-        (None, "1 of the 2 shards are missing: 1/2"),
+        (None, "1 of the 2 shards is missing: 1/2"),
         (Some(shard(1000, 0, 2)), "both shard 0/2"),
         (Some(shard(1000, 1, 3)), "is shard 1/3"),
         (Some(shard(999, 1, 2)), "other input"),

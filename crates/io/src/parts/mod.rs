@@ -1,131 +1,44 @@
-//! Checkpoints and shards as files. `docs/scaling.md` describes the format.
+//! The places of checkpoints and shards: files, or bytes to send elsewhere.
+
+mod format;
 
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufWriter, ErrorKind, Read, Write};
+use std::io::{self, BufWriter, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use finecomb_core::{
-    Error, Piece, Result, Run, Shard, Storage, Store, ensure_memory, large_vec, lock,
-};
-use flate2::Crc;
-use serde::{Deserialize, Serialize};
+use finecomb_core::{Error, Piece, Result, Roster, Run, Shard, Storage, Store, lock};
 
+pub use self::format::Origin;
+use self::format::{Opened, open, write_piece};
 use crate::OutputFile;
-
-const MAGIC: &str = "finecomb part ";
-const VERSION: u32 = 1;
-
-/// A header holds a command line and a few shares for each device.
-const MAX_HEADER: u64 = 16 << 20;
 
 /// With parts or batches of a third of this at most, a kill loses under a minute.
 pub const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(30);
 
-/// The command that made a shard, which `finecomb merge` finishes.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Origin {
-    /// The folder that it ran in.
-    pub folder: String,
-    /// Its words, the program first.
-    pub arguments: Vec<String>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Header {
-    search: String,
-    fingerprint: String,
-    shard: String,
-    done: Vec<[u64; 2]>,
-    kernels: String,
-    origin: Option<Origin>,
-    payload_bytes: u64,
-}
-
-fn write_piece(piece: &Piece, origin: Option<&Origin>, writer: &mut dyn Write) -> io::Result<()> {
-    let header = serde_json::to_string(&Header {
-        search: piece.search.clone(),
-        fingerprint: piece.fingerprint.clone(),
-        shard: piece.shard.to_string(),
-        done: piece.done.iter().map(|share| [share.start, share.end]).collect(),
-        kernels: piece.kernels.clone(),
-        origin: origin.cloned(),
-        payload_bytes: piece.payload.len() as u64,
-    })?;
-    let mut checksum = Crc::new();
-    for bytes in [format!("{MAGIC}{VERSION}\n{header}\n").as_bytes(), &piece.payload] {
-        checksum.update(bytes);
-        writer.write_all(bytes)?;
-    }
-    writer.write_all(&checksum.sum().to_le_bytes())
-}
-
-/// Reads a part of `length` bytes, and checks that it is whole.
-fn read_piece(name: &str, reader: impl Read, length: u64) -> Result<(Piece, Option<Origin>)> {
-    let refusal = |cause: &str| Error::Data(format!("{name} {cause}"));
-    let damaged = || refusal("is damaged or cut short; run its part of the search again");
-    let failed = |cause| Error::Io { path: name.into(), cause };
-    let (mut reader, mut checksum) = (io::BufReader::new(reader), Crc::new());
-    let mut line = |limit| {
-        let mut line = Vec::new();
-        reader.by_ref().take(limit).read_until(b'\n', &mut line).map_err(failed)?;
-        checksum.update(&line);
-        Ok(line)
-    };
-    let first = line(MAGIC.len() as u64 + 12)?;
-    match String::from_utf8_lossy(&first)
-        .strip_prefix(MAGIC)
-        .map(|version| version.trim_end().parse())
-    {
-        Some(Ok(VERSION)) => {}
-        Some(Ok(newer)) if newer > VERSION => {
-            return Err(refusal(&format!(
-                "has format version {newer}, and needs a newer finecomb"
-            )));
-        }
-        None if !MAGIC.as_bytes().starts_with(&first) => {
-            return Err(refusal("is not a shard or a checkpoint of finecomb"));
-        }
-        _ => return Err(damaged()),
-    }
-    let second = line(MAX_HEADER)?;
-    let header: Header = serde_json::from_slice(&second).map_err(|_| damaged())?;
-    if length.checked_sub((first.len() + second.len() + 4) as u64) != Some(header.payload_bytes) {
-        return Err(damaged());
-    }
-    ensure_memory(header.payload_bytes, &format!("reading {name}"), "use a larger machine")?;
-    let (mut payload, mut stored) = (large_vec(header.payload_bytes as usize), [0; 4]);
-    let read = reader.by_ref().take(header.payload_bytes).read_to_end(&mut payload);
-    read.and_then(|_| reader.read_exact(&mut stored)).map_err(failed)?;
-    checksum.update(&payload);
-    let shard = header
-        .shard
-        .parse()
-        .ok()
-        .filter(|_| checksum.sum().to_le_bytes() == stored)
-        .ok_or_else(damaged)?;
-    let Header { search, fingerprint, done, kernels, origin, .. } = header;
-    let done = done.into_iter().map(|[start, end]| start..end).collect();
-    Ok((
-        Piece { search, fingerprint, shard, done, kernels: crate::printable(&kernels), payload },
-        origin,
-    ))
-}
-
-fn read_file(path: &Path) -> Result<(Piece, Option<Origin>)> {
-    let failed = |cause| Error::Io { path: path.into(), cause };
-    let file = File::open(path).map_err(failed)?;
-    let length = file.metadata().map_err(failed)?.len();
-    read_piece(&path.display().to_string(), file, length)
-}
-
-/// The command that made the shard at `path`.
+/// The command that made the shard at `path`, which is checked to be whole.
 pub fn origin_of(path: &Path) -> Result<Origin> {
-    read_file(path)?.1.ok_or_else(|| {
-        Error::Data(format!("{} was not written by a command with --shard and -o", path.display()))
+    let mut part = open(path)?;
+    let origin = part.origin.take();
+    part.read()?;
+    origin.ok_or_else(|| {
+        Error::Part(format!("{} was not written by a command with --shard and -o", path.display()))
     })
+}
+
+/// Checks by their headers alone that `paths` hold each shard of one search once.
+pub fn check_roster(paths: &[PathBuf]) -> Result<()> {
+    let mut roster = Roster::default();
+    for path in paths {
+        let part = open(path)?;
+        if let Err(problem) = roster.add(&part.name, &part.piece) {
+            // The cause may be a damaged header, which only the checksum shows.
+            return open(&paths[0])?.read().and_then(|_| part.read()).and(Err(problem));
+        }
+    }
+    roster.check_complete()
 }
 
 /// The place of one shard: a file, or bytes to send elsewhere.
@@ -186,12 +99,12 @@ impl Store for Part {
     }
 
     fn load(&self) -> Result<Option<Piece>> {
-        let (piece, _) = match &self.place {
-            Place::Existing(path) => read_file(path),
-            Place::New(output, _) => read_file(output.path()),
+        let piece = match &self.place {
+            Place::Existing(path) => open(path)?.read(),
+            Place::New(output, _) => open(output.path())?.read(),
             Place::Memory(_) => {
                 let bytes = self.take_bytes();
-                read_piece(&self.name(), &bytes[..], bytes.len() as u64)
+                Opened::new(self.name(), &bytes[..], bytes.len() as u64)?.read()
             }
         }?;
         Ok(Some(piece))
@@ -238,9 +151,9 @@ impl Store for Checkpoint {
     }
 
     fn load(&self) -> Result<Option<Piece>> {
-        match read_file(&self.0) {
+        match open(&self.0) {
             Err(Error::Io { cause, .. }) if cause.kind() == ErrorKind::NotFound => Ok(None),
-            read => Ok(Some(read?.0)),
+            opened => opened?.read().map(Some),
         }
     }
 
@@ -281,11 +194,8 @@ pub fn shard<T>(
 
 /// `run`, taking its search's work from the shards in `paths` instead of doing it.
 pub fn merge<P: AsRef<Path>>(mut run: Run, paths: impl IntoIterator<Item = P>) -> Result<Run> {
-    let parts: Vec<_> =
-        paths.into_iter().map(|path| Part::existing(path.as_ref().into()) as _).collect();
-    if parts.is_empty() {
-        return Err(Error::Usage("there are no shards to merge".into()));
-    }
-    Storage::of(&mut run).merge = parts;
+    let paths: Vec<PathBuf> = paths.into_iter().map(|path| path.as_ref().into()).collect();
+    check_roster(&paths)?;
+    Storage::of(&mut run).merge = paths.into_iter().map(|path| Part::existing(path) as _).collect();
     Ok(run)
 }

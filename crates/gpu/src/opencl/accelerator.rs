@@ -73,6 +73,10 @@ fn describe(device: Device) -> Result<AcceleratorInfo, ClError> {
 /// Contexts stay for the life of the process, as do the programs built in them.
 static CONTEXTS: Mutex<BTreeMap<usize, Arc<Context>>> = Mutex::new(BTreeMap::new());
 
+/// Held while a kernel runs on a CPU. PoCL counts the users of a kernel wrongly, and aborts, if
+/// launches of different widths overlap.
+static CPU_IN_USE: Mutex<()> = Mutex::new(());
+
 /// An open device with a command queue of its own, which runs its commands in order.
 #[derive(Clone, Debug)]
 pub struct Accelerator {
@@ -238,7 +242,8 @@ impl Accelerator {
         Ok(())
     }
 
-    /// Starts `kernel` on a grid of work-groups, each a row of `threads` work-items.
+    /// Starts `kernel` on a grid of work-groups, each a row of `threads` work-items. On a CPU,
+    /// launches take turns, and each ends before this returns.
     ///
     /// # Safety
     /// `arguments` must match the kernel's parameters, and it must stay inside its buffers.
@@ -250,6 +255,7 @@ impl Accelerator {
         threads: usize,
     ) -> Result<()> {
         let (all, each) = ([groups[0].max(1) * threads, groups[1].max(1)], [threads, 1]);
+        let turn = self.info.is_cpu.then(|| lock(&CPU_IN_USE));
         // SAFETY: the caller vouches for the arguments, and both arrays have the two dimensions.
         unsafe {
             (0..)
@@ -267,6 +273,6 @@ impl Accelerator {
                 )
                 .map_err(failure)?;
         }
-        self.queue.flush().map_err(failure)
+        if turn.is_some() { self.queue.finish() } else { self.queue.flush() }.map_err(failure)
     }
 }

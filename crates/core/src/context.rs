@@ -179,6 +179,12 @@ impl Progress<'_> {
         if self.abandoned.is_cancelled() { Err(Error::Cancelled) } else { self.context.check() }
     }
 
+    /// The work that is left, as a multiple of what is done.
+    pub(crate) fn left_over_done(&self) -> f64 {
+        let done = self.done.load(Ordering::Relaxed);
+        self.total.saturating_sub(done) as f64 / done.max(1) as f64
+    }
+
     /// Stops the stage's other workers after one has failed.
     pub(crate) fn abandon(&self) {
         self.abandoned.cancel();

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Mutex, mpsc};
 use std::time::{Duration, Instant};
 
-use super::handover::{Courier, Gathered};
+use super::handover::{Courier, Gathered, is_time_to_save};
 use super::queue::Queue;
 use super::{Job, Share, Worker, Workers};
 use crate::{Context, Error, Result, lock};
@@ -39,7 +39,8 @@ pub(super) fn deal<J: Job>(
     let unsaved: Vec<_> = workers.iter().map(|_| AtomicBool::new(false)).collect();
 
     let work = |number: usize, worker: &mut dyn Worker<J>, send: &dyn Fn(Gathered<_>)| {
-        let mut courier = Courier::new(interval.unwrap_or(Duration::MAX), &unsaved[number], send);
+        let mut courier =
+            Courier::new(interval.unwrap_or(Duration::MAX), &progress, &unsaved[number], send);
         let mut runs_long = interval.is_some();
         let take = |runs_long| queue().take(number, runs_long);
         while let Some(share) = take(runs_long) {
@@ -86,10 +87,12 @@ pub(super) fn deal<J: Job>(
                     all = Some(handover?.joined(all, job, context));
                 }
                 if let (Some((interval, save)), Some(all)) = (saving, &all) {
-                    // The result would wait for a save at the end, so that is made only if it is due.
-                    let is_finished = all.done == std::slice::from_ref(wanted);
-                    let since = if is_finished { last_saved } else { began };
-                    if since.elapsed() >= interval {
+                    let is_due = if all.done == std::slice::from_ref(wanted) {
+                        is_time_to_save(interval, last_saved.elapsed(), 0.0)
+                    } else {
+                        began.elapsed() >= interval
+                    };
+                    if is_due {
                         save(all)?;
                         last_saved = Instant::now();
                     }

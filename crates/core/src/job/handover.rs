@@ -5,7 +5,19 @@ use std::time::{Duration, Instant};
 
 use super::queue::units_in;
 use super::{Job, Share};
-use crate::Context;
+use crate::{Context, Progress};
+
+/// A result waits for the save in hand, so a save is put off by up to this share of the interval
+/// if the search should end by then.
+const GRACE: f64 = 0.25;
+
+/// Whether to save, `waited` after the last time and with about `seconds_left` of searching.
+pub(super) fn is_time_to_save(interval: Duration, waited: Duration, seconds_left: f64) -> bool {
+    let grace = GRACE * interval.as_secs_f64();
+    waited
+        .checked_sub(interval)
+        .is_some_and(|overdue| overdue.as_secs_f64() + seconds_left >= grace)
+}
 
 /// A share that a worker was in the middle of.
 pub(super) struct Begun {
@@ -70,6 +82,8 @@ fn units_outside(share: &Share, others: &[Share]) -> u64 {
 /// Takes one worker's results to the checkpoint.
 pub struct Courier<'a, P> {
     interval: Duration,
+    progress: &'a Progress<'a>,
+    began: Instant,
     last_sent: Instant,
     /// Whether that has yet to be saved. A slow disk then makes saves rarer, and holds nobody up.
     is_unsaved: &'a AtomicBool,
@@ -82,11 +96,14 @@ pub struct Courier<'a, P> {
 impl<'a, P> Courier<'a, P> {
     pub(super) fn new(
         interval: Duration,
+        progress: &'a Progress<'a>,
         is_unsaved: &'a AtomicBool,
         send: &'a dyn Fn(Gathered<P>),
     ) -> Self {
         Self {
             interval,
+            progress,
+            began: Instant::now(),
             last_sent: Instant::now(),
             is_unsaved,
             send,
@@ -100,9 +117,11 @@ impl<'a, P> Courier<'a, P> {
         self.interval
     }
 
-    /// Whether that time has passed, and the last checkpoint is written.
+    /// Whether it is time for a checkpoint, and the last one is written.
     pub fn is_due(&self) -> bool {
-        self.last_sent.elapsed() >= self.interval && !self.is_unsaved.load(Ordering::Relaxed)
+        let seconds_left = self.began.elapsed().as_secs_f64() * self.progress.left_over_done();
+        is_time_to_save(self.interval, self.last_sent.elapsed(), seconds_left)
+            && !self.is_unsaved.load(Ordering::Relaxed)
     }
 
     /// Hands over in the middle of a part, of which about `fraction` is done. `found` is as from

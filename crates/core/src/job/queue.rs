@@ -10,7 +10,8 @@ const FIRST_UNITS: u64 = WHOLE >> 24;
 /// A share is at most this many times the worker's last, since small ones measure its speed badly.
 const GROWTH: u64 = 16;
 
-/// Towards the end shares shrink, so that the workers finish together, but not below this time.
+/// Shares shrink for frequent saves, and so that workers finish together, but not below this time.
+/// Under the cost of starting one, they would shrink without end.
 const SHORTEST: f64 = 0.02;
 
 /// What is known of a worker's speed.
@@ -116,9 +117,8 @@ impl Queue {
         let measured = self.paces.iter().filter(|pace| pace.overhead.is_some());
         let time_left =
             units_in(&self.left) as f64 / measured.map(|pace| pace.units_per_second).sum::<f64>();
-        let fair =
-            if self.paces.len() > 1 { (time_left / 2.0).max(SHORTEST) } else { f64::INFINITY };
-        let seconds = longest.min(fair).max(4.0 * overhead);
+        let fair = if self.paces.len() > 1 { time_left / 2.0 } else { f64::INFINITY };
+        let seconds = longest.min(fair).max(SHORTEST).max(4.0 * overhead);
         ((pace.units_per_second * seconds) as u64).clamp(1, most)
     }
 }

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use super::handover::is_time_to_save;
 use super::queue::Queue;
 use super::*;
 use crate::{Cancel, Error, Run};
@@ -194,6 +195,18 @@ fn a_failed_save_ends_the_run_and_a_foreign_checkpoint_is_refused() {
 }
 
 #[test]
+fn a_save_is_put_off_only_briefly_and_only_near_the_end() {
+    let is_due = |waited, seconds_left| {
+        is_time_to_save(Duration::from_secs(40), Duration::from_secs(waited), seconds_left)
+    };
+    assert!(!is_due(39, 1000.0) && is_due(40, 1000.0));
+    assert!(!is_due(40, 9.0) && is_due(40, 10.0));
+    assert!(!is_due(49, 0.0) && is_due(50, 0.0));
+    assert!(is_time_to_save(Duration::ZERO, Duration::ZERO, 0.0));
+    assert!(!is_time_to_save(Duration::MAX, Duration::from_secs(50), 1000.0));
+}
+
+#[test]
 fn shards_merge_in_any_order() {
     assert_eq!(merge([shard(1000, 0, 1)]).unwrap(), SUM);
     assert_eq!(merge([3, 6, 0, 5, 1, 4, 2].map(|index| shard(1000, index, 7))).unwrap(), SUM);
@@ -254,4 +267,16 @@ fn unequal_workers_finish_together_in_parts_of_the_time_asked_for() {
     }
     let ideal = 1.0 / (1.0 / seconds_alone[0] + 1.0 / seconds_alone[1]);
     assert!(clocks[0].max(clocks[1]) < 1.02 * ideal, "{clocks:?}");
+}
+
+/// On a made-up clock: a second of work, in parts that cost a millisecond to start, except the first.
+#[test]
+fn one_brief_part_does_not_make_the_others_ever_smaller() {
+    let mut queue = Queue::new(&(0..WHOLE), &[], 1, Some(Duration::ZERO));
+    for overhead in std::iter::once(1e-6).chain([1e-3; 100]) {
+        let Some(share) = queue.take(0, false) else { break };
+        let seconds = overhead + (share.end - share.start) as f64 / WHOLE as f64;
+        queue.record(0, false, &share, Duration::from_secs_f64(seconds));
+    }
+    assert!(queue.left().is_empty());
 }

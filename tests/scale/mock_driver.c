@@ -28,8 +28,11 @@ int cuDeviceGetCount(int *count) { *count = 1; return 0; }
 int cuDeviceGet(int *device, int ordinal) { *device = ordinal; return 0; }
 int cuDeviceGetName(char *name, int length, int device) { strncpy(name, "Mock", length); return 0; }
 int cuDeviceTotalMem_v2(size_t *bytes, int device) { *bytes = 8000000000; return 0; }
-/* It is an sm_80 with 4 multiprocessors. */
-int cuDeviceGetAttribute(int *value, int code, int device) { *value = code == 75 ? 8 : code == 16 ? 4 : 0; return 0; }
+/* It is an sm_80 with 4 multiprocessors at 1 GHz. */
+int cuDeviceGetAttribute(int *value, int code, int device) {
+    *value = code == 75 ? 8 : code == 16 ? 4 : code == 13 ? 1000000 : 0;
+    return 0;
+}
 int cuMemGetInfo_v2(size_t *unused, size_t *all) { *unused = *all = setting("MOCK_FREE", 200000000); return 0; }
 
 int cuMemAlloc_v2(void **memory, size_t bytes) {
@@ -48,20 +51,16 @@ int cuModuleLoadData(void **module, void *image) { return setting("MOCK_LOAD", 0
 int cuLaunchKernel(void) { return LAUNCH_FAILED; }
 
 #define DOES_NOTHING(name) int name(void) { return 0; }
-#define GIVES_A_HANDLE(name) int name(void **handle) { static char it; *handle = &it; return 0; }
-GIVES_A_HANDLE(cuDevicePrimaryCtxRetain)
-GIVES_A_HANDLE(cuCtxGetCurrent)
-GIVES_A_HANDLE(cuStreamCreate)
-GIVES_A_HANDLE(cuEventCreate)
-DOES_NOTHING(cuDevicePrimaryCtxRelease_v2)
-DOES_NOTHING(cuCtxSynchronize)
-DOES_NOTHING(cuEventSynchronize)
-DOES_NOTHING(cuEventDestroy_v2)
+DOES_NOTHING(cuDevicePrimaryCtxRetain)
 DOES_NOTHING(cuCtxSetCurrent)
+DOES_NOTHING(cuStreamCreate)
 DOES_NOTHING(cuStreamSynchronize)
 DOES_NOTHING(cuStreamDestroy_v2)
+DOES_NOTHING(cuMemAllocAsync)
+DOES_NOTHING(cuMemFreeAsync)
 DOES_NOTHING(cuModuleGetFunction)
 DOES_NOTHING(cuFuncSetAttribute)
+DOES_NOTHING(cuOccupancyMaxActiveBlocksPerMultiprocessor)
 
 /* The same library stands in for an NVRTC 13 that compiles nothing. */
 #ifdef NVRTC

@@ -73,6 +73,24 @@ def test_a_signal_saves_the_finished_work(command, search, start, tmp_path, requ
     assert {path.name for path in folder.iterdir()} <= {"checkpoint"}
 
 
+@pytest.mark.parametrize("kernel", ["cuda-mma", "cuda-fp32"])
+def test_a_signal_saves_the_work_of_a_gpu(command, start, tmp_path, tensor_kernel, kernel):
+    np.save(tmp_path / "x.npy", np.random.default_rng(0).standard_normal(5_000_000))
+    line = ["series", "profile", "x.npy", "-m", 64]
+    saving = [*line, "--kernel", kernel, "--checkpoint", "saved", "--checkpoint-every", 3]
+    process = start(*saving, "-o", "none.npz")
+    while process.poll() is None and not (tmp_path / "saved/checkpoint.lock").exists():
+        time.sleep(0.001)
+    time.sleep(1.5)
+    process.terminate()
+    assert process.wait() == 143
+    resumed = command(*saving, "-o", "resumed.npz").stderr
+    assert float(re.search(r"has ([\d.]+)% of", resumed)[1]) > 0
+    command(*line, "-o", "plain.npz")
+    ours, plain = (np.load(tmp_path / name) for name in ("resumed.npz", "plain.npz"))
+    assert all(np.array_equal(ours[name], plain[name]) for name in ("distance", "neighbor"))
+
+
 def test_two_searches_cannot_share_a_checkpoint(command, start, tmp_path):
     np.save(tmp_path / "x.npy", np.random.default_rng(0).standard_normal(3_000_000))
     np.save(tmp_path / "y.npy", np.random.default_rng(0).standard_normal(300))

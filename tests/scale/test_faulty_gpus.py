@@ -40,12 +40,9 @@ def libraries(skip, tmp_path_factory):
     if sys.platform != "linux" or not shutil.which("cc"):
         skip("the mock driver needs Linux and a C compiler")
     folder, source = tmp_path_factory.mktemp("driver"), Path(__file__).with_name("mock_driver.c")
-    (folder / "stubs").mkdir()
-    kinds = {"libcuda.so.1": "DRIVER", "stubs/libcuda.so": "STUB", "nvrtc.so": "NVRTC"}
-    for name, kind in kinds.items():
+    for name, kind in ("libcuda.so.1", "DRIVER"), ("libcuda.so", "STUB"), ("nvrtc.so", "NVRTC"):
         line = ["cc", "-shared", "-fPIC", f"-D{kind}", "-o", folder / name, source]
         subprocess.run(line, check=True)
-    (folder / "libcuda.so").symlink_to("libcuda.so.1")
     return folder
 
 
@@ -82,11 +79,12 @@ def test_anomalies_go_on_without_a_faulty_gpu(goes_on):
     goes_on(partial(finecomb.series.anomalies, x))
 
 
-def test_a_stub_that_hides_the_driver_is_named(command, libraries, monkeypatch):
+def test_a_stub_does_not_hide_the_driver(command):
     listing = command("devices").stdout
     assert "Mock, sm_80" in listing and "driver: for CUDA 12.8" in listing
-    monkeypatch.setenv("LD_LIBRARY_PATH", f"{libraries}/stubs:{libraries}")
-    assert "stub libcuda.so hides the NVIDIA driver" in command("devices").stdout
+
+
+def test_a_stub_alone_is_no_gpu(command, monkeypatch):
     monkeypatch.setenv("MOCK_INIT", "34")
     assert "no GPU was found" in command("devices").stdout
 

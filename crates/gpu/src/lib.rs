@@ -14,7 +14,7 @@ mod source;
 pub mod testing;
 
 pub use fallback::{kernel_names, on_working};
-pub use mirror::{DeviceRepr, Mirror, Plain, ValidAsZeroBits};
+pub use mirror::{Mirror, Plain};
 pub use placement::{
     CudaKernel, Kernels, Placement, automatic_gpu_start, cpu_only_kernel, open_named, place,
 };

@@ -2,8 +2,6 @@
 
 use std::fmt::Write;
 
-pub use cudarc::driver::{DeviceRepr, ValidAsZeroBits};
-
 use crate::Source;
 
 /// A type that can be copied to and from a device, since any bits are a valid value: a number, a
@@ -12,7 +10,7 @@ use crate::Source;
 /// # Safety
 /// Any bits must be a valid value of the type.
 #[allow(unsafe_code)]
-pub unsafe trait Plain: Copy + Send + DeviceRepr + ValidAsZeroBits + 'static {}
+pub unsafe trait Plain: Copy + Send + 'static {}
 
 macro_rules! plain_numbers {
     ($($number:ty),*) => {$(
@@ -68,11 +66,7 @@ macro_rules! mirror {
 
         // SAFETY: the struct has C's layout, and the bounds require each field to be `Plain`.
         #[allow(unsafe_code)]
-        const _: () = {
-            unsafe impl $crate::DeviceRepr for $name {}
-            unsafe impl $crate::ValidAsZeroBits for $name {}
-            unsafe impl $crate::Plain for $name where $($type: $crate::Plain),+ {}
-        };
+        unsafe impl $crate::Plain for $name where $($type: $crate::Plain),+ {}
 
         impl $crate::Mirror for $name {
             const NAME: &'static str = $kernel_name;

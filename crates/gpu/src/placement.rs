@@ -23,9 +23,21 @@ pub struct CudaKernel {
     pub name: &'static str,
     /// The compute capabilities that it runs on: `80..=u32::MAX` for sm_80 and later.
     pub capabilities: RangeInclusive<u32>,
+    /// Those of them on which it may be chosen without being asked for.
+    pub suited: RangeInclusive<u32>,
 }
 
 impl CudaKernel {
+    /// A kernel that suits every GPU that it runs on.
+    pub const fn new(name: &'static str, capabilities: RangeInclusive<u32>) -> Self {
+        Self { name, suited: *capabilities.start()..=*capabilities.end(), capabilities }
+    }
+
+    /// Whether a GPU of this capability may get it without being asked for.
+    pub fn suits(&self, capability: Capability) -> bool {
+        self.suited.contains(&capability.0)
+    }
+
     /// Whether a GPU of this capability can run it.
     pub fn runs_on(&self, capability: Capability) -> bool {
         self.capabilities.contains(&capability.0)
@@ -273,7 +285,9 @@ impl Choice {
                     unusable(&format_args!("the kernel {name} does not run on {}", info.capability))
                 })
             }
-            _ => runnable.next().ok_or_else(|| unusable(&"this job has no kernel for it")),
+            _ => runnable
+                .find(|kernel| kernel.suits(info.capability))
+                .ok_or_else(|| unusable(&"this job has no kernel for it")),
         }?;
         Ok(Placement::Cuda(gpu, kernel.name))
     }
@@ -286,10 +300,8 @@ mod tests {
     use super::*;
     use crate::kernel_names;
 
-    const KERNELS: Kernels = Kernels {
-        cuda: &[CudaKernel { name: "cuda-any", capabilities: 70..=u32::MAX }],
-        fp64_variants: false,
-    };
+    const KERNELS: Kernels =
+        Kernels { cuda: &[CudaKernel::new("cuda-any", 70..=u32::MAX)], fp64_variants: false };
 
     fn placed(run: Run) -> Result<String> {
         let context = Context::new(&run)?;

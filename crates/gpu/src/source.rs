@@ -2,9 +2,12 @@
 
 use std::fmt::Display;
 
+use crate::cuda::Capability;
+
 /// CUDA C++17 or OpenCL C 1.2 that needs no header, specialised by constants.
 ///
-/// CUDA is compiled with `--fmad=false`, so only an explicit `fma` fuses, as in Rust.
+/// CUDA is compiled with `--fmad=false`, so only an explicit `fma` fuses, as in Rust. Its macro
+/// `CAPABILITY` is the GPU's compute capability, such as 75.
 #[derive(Clone, Debug)]
 pub struct Source {
     pub(crate) name: &'static str,
@@ -23,6 +26,11 @@ impl Source {
     pub fn option(mut self, option: &str) -> Self {
         self.options.push(option.into());
         self
+    }
+
+    /// This CUDA source as it is for a GPU of this capability.
+    pub(crate) fn written_for(&self, gpu: Capability) -> Self {
+        self.clone().define("CAPABILITY", gpu.0)
     }
 
     /// Defines a macro.

@@ -67,23 +67,46 @@ pub fn every_run(kernels: Kernels) -> Vec<Run> {
     runs
 }
 
-/// Compiles `source` for one GPU of each generation that `kernel` runs on. It needs no GPU, and
-/// without NVRTC the test is [skipped](skip).
+/// One GPU of each generation.
+pub const GENERATIONS: [u32; 8] = [61, 70, 75, 80, 89, 90, 100, 120];
+
+/// The registers of a multiprocessor, and so the most that a block can have.
+const REGISTERS: usize = 1 << 16;
+
+/// A thread may keep this many bytes in memory for want of registers, which rare paths account for.
+const MOST_SPILLED_BYTES: usize = 128;
+
+/// Compiles `source` for each generation that `kernel` runs on. A block of `threads` with `shared_bytes`
+/// of dynamic shared memory must fit. Where the kernel may be chosen, it must also keep its values in
+/// registers and have no emulated matrix product. It needs no GPU, and without NVRTC the test is
+/// [skipped](skip).
 ///
 /// # Panics
-/// With the compiler's messages, if it fails.
-pub fn assert_compiles(kernel: &CudaKernel, source: &Source) {
+/// With the compiler's messages, if a check fails.
+pub fn assert_compiles(kernel: &CudaKernel, source: &Source, threads: usize, shared_bytes: usize) {
     let Ok(nvrtc) = Nvrtc::get() else {
         return skip(&format!("compiling {}, since NVRTC is missing", kernel.name));
     };
-    for target in [70, 75, 80, 89, 90, 100, 120].map(Capability) {
-        if kernel.runs_on(target) && nvrtc.targets().contains(&target) {
-            match nvrtc.compile_cached(source, target) {
-                Ok(binary) => {
-                    assert!(binary.starts_with(b"\x7fELF"), "no machine code for {target}")
-                }
-                Err(error) => panic!("{error}"),
-            }
+    let is_wanted = |gpu: &Capability| kernel.runs_on(*gpu) && nvrtc.targets().contains(gpu);
+    for gpu in GENERATIONS.map(Capability).into_iter().filter(is_wanted) {
+        let verbose = source.written_for(gpu).option("--ptxas-options=-v");
+        let (binary, log) = nvrtc.compile(&verbose, gpu).unwrap_or_else(|error| panic!("{error}"));
+        let most = |unit: &str| {
+            let words = log.split([',', '\n']).filter_map(|part| part.trim().strip_suffix(unit));
+            words.filter_map(|it| it.rsplit(' ').next()?.parse().ok()).max().unwrap_or(0usize)
+        };
+        let require = |holds: bool, fault: &str| {
+            assert!(holds, "{} of {} {fault} on {gpu}:\n{log}", source.name, kernel.name);
+        };
+        require(binary.starts_with(b"\x7fELF") && most(" registers") > 0, "has no machine code");
+        require(most(" registers") * threads <= REGISTERS, "needs too many registers");
+        let shared_bytes = shared_bytes + most(" bytes smem");
+        require(shared_bytes <= gpu.shared_bytes(), "needs too much shared memory");
+        if kernel.suits(gpu) {
+            require(most(" bytes spill stores") <= MOST_SPILLED_BYTES, "spills registers");
+            // The assembler links a routine with a name like this for an instruction that the GPU lacks.
+            let is_emulated = String::from_utf8_lossy(&binary).contains("_mma_");
+            require(!is_emulated, "emulates a matrix product");
         }
     }
 }

@@ -13,8 +13,8 @@ mod worker;
 
 pub use definition::Job;
 pub use encoding::{Decoder, Identity};
-pub use schedule::{LAST_SAVE, execute};
-pub use snapshot::CheckpointSender;
+pub use schedule::execute;
+pub use snapshot::{CheckpointSender, LAST_SAVE};
 pub use stored::{Searched, Start, Storable, execute_stored};
 pub use validator::ShardValidator;
 pub use worker::{Worker, Workers};

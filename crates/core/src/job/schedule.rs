@@ -13,9 +13,6 @@ use crate::{Context, Error, Result, WHOLE, WorkRange, lock, spawn};
 /// The tasks that should fit between two saves, since most workers send snapshots only between tasks.
 const TASKS_PER_SAVE: u32 = 3;
 
-/// The stage in which a cancelled run saves its finished tasks. A front end should wait for it.
-pub const LAST_SAVE: &str = "last save";
-
 /// The interval between checkpoints, and the function that writes one.
 pub(super) type Saving<'a, P> = (Duration, &'a dyn Fn(&Snapshot<P>) -> Result<()>);
 
@@ -89,11 +86,11 @@ pub(super) fn schedule<J: Job>(
         let interval = interval.unwrap_or(Duration::MAX);
         let mut checkpoints = CheckpointSender::new(interval, &progress, &unsaved[number], send);
         let outcome = run_tasks(number, worker, &mut checkpoints);
-        if outcome.as_ref().is_err_and(is_last_save) {
-            context.stage(LAST_SAVE);
-            if worker.survives_cancel() && !checkpoints.done.is_empty() {
-                checkpoints.send(worker.partial()?, None);
-            }
+        if outcome.as_ref().is_err_and(|it| is_last_save(it) && checkpoints.begins_last_save(it))
+            && worker.survives_cancel()
+            && !checkpoints.done.is_empty()
+        {
+            checkpoints.send(worker.partial()?, None);
         }
         outcome
     };

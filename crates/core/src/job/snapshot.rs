@@ -5,7 +5,10 @@ use std::time::{Duration, Instant};
 
 use super::definition::Job;
 use crate::work_range::{WorkRange, units_in};
-use crate::{Context, Progress};
+use crate::{Context, Error, Progress};
+
+/// The stage in which a cancelled run saves its finished work. A front end should wait for it.
+pub const LAST_SAVE: &str = "last save";
 
 /// A save is delayed by up to this fraction of the interval if the search should end by then,
 /// because the final result has to wait for a save in progress.
@@ -125,6 +128,13 @@ impl<'a, P> CheckpointSender<'a, P> {
         let seconds_left = self.began.elapsed().as_secs_f64() * self.progress.remaining_ratio();
         is_time_to_save(self.interval, self.last_sent.elapsed(), seconds_left)
             && !self.is_unsaved.load(Ordering::Relaxed)
+    }
+
+    /// Whether `error` is the user's cancelling of the run. If so, the front end is told to wait.
+    pub fn begins_last_save(&self, error: &Error) -> bool {
+        let context = self.progress.context();
+        let is_last = matches!(error, Error::Cancelled) && context.check().is_err();
+        is_last.then(|| context.stage(LAST_SAVE)).is_some()
     }
 
     /// Sends a snapshot in the middle of a task, of which about `fraction` is done. `found` is the result of

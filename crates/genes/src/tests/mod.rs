@@ -254,10 +254,20 @@ fn every_pattern_of_three_values_has_the_reference_score() {
 fn the_cuda_kernels_compile() {
     for kernel in KERNELS.cuda {
         for kind in KINDS {
-            assert_compiles(kernel, &crate::kernels::cuda::source(kind, [2, 2], kernel.name));
+            assert_compiles(
+                kernel,
+                &crate::kernels::cuda::source(kind, [2, 2], kernel.name),
+                256,
+                0,
+            );
         }
         for blocks in [1, 3] {
-            assert_compiles(kernel, &crate::kernels::cuda::product::source(blocks, kernel.name));
+            assert_compiles(
+                kernel,
+                &crate::kernels::cuda::product::source(blocks, kernel.name),
+                256,
+                0,
+            );
         }
     }
 }

@@ -1,116 +1,75 @@
-//! Finding and opening GPUs.
+//! An open GPU: its context, its stream and its compiled modules.
 #![allow(unsafe_code)]
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
+use std::ffi::c_uint;
+use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
-use cudarc::driver::sys::CUdevice_attribute;
-use cudarc::driver::{CudaContext, CudaModule, CudaStream, DriverError, result};
-use cudarc::nvrtc::Ptx;
 use finecomb_core::{Error, Result, lock};
 
-use super::capability::Capability;
-use super::driver::{self, device_error, driver_version};
+use super::GpuInfo;
+use super::driver::{Driver, Handle, Status};
 use super::nvrtc::Nvrtc;
 use crate::{Source, memory};
 
-/// Converts the CUDA driver's errors to [`Error`].
-pub(super) trait OrDeviceError<T> {
-    /// The value, or a [failure](Gpu::failure) of `gpu` with the driver's message.
-    fn or_failure_of(self, gpu: &Gpu) -> Result<T>;
-}
-
-impl<T> OrDeviceError<T> for Result<T, DriverError> {
-    fn or_failure_of(self, gpu: &Gpu) -> Result<T> {
-        self.map_err(|error| gpu.failure(device_error(error)))
-    }
-}
-
-/// A GPU as the driver describes it.
-#[derive(Clone, Debug)]
-pub struct GpuInfo {
-    /// The number in `cuda:N`.
-    pub ordinal: usize,
-    /// The model.
-    pub name: String,
-    /// The compute capability.
-    pub capability: Capability,
-    /// All of its memory, in bytes.
-    pub memory: u64,
-    /// The number of multiprocessors.
-    pub multiprocessors: usize,
-}
-
-impl GpuInfo {
-    /// Fails, with the reason, if kernels cannot be built for this GPU.
-    pub fn check_usable(&self) -> Result<()> {
-        if self.capability < Capability::OLDEST {
-            return Err(Error::Device(format!(
-                "it is {}, and finecomb needs {} or later",
-                self.capability,
-                Capability::OLDEST
-            )));
-        }
-        Nvrtc::get()?.target_for(self.capability).map(drop)
-    }
-}
-
-/// The GPUs of this machine; none if it has no NVIDIA driver.
-pub fn discover() -> Result<Vec<GpuInfo>> {
-    if !driver::start()? {
-        return Ok(Vec::new());
-    }
-    let all = result::device::get_count().and_then(|count| (0..count).map(describe).collect());
-    all.map_err(device_error)
-}
-
-fn describe(ordinal: i32) -> Result<GpuInfo, DriverError> {
-    use CUdevice_attribute::*;
-    let device = result::device::get(ordinal)?;
-    // SAFETY: `device` is a handle that the driver has just returned.
-    let attribute = |name| unsafe { result::device::get_attribute(device, name) };
-    // SAFETY: as above.
-    let memory = unsafe { result::device::total_mem(device) }? as u64;
-    let major = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
-    let minor = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
-    Ok(GpuInfo {
-        ordinal: ordinal as usize,
-        name: result::device::get_name(device)?,
-        capability: Capability((10 * major + minor) as u32),
-        memory,
-        multiprocessors: attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as usize,
-    })
-}
+/// The flag of cuda.h for a stream that does not wait for the default one.
+const NON_BLOCKING: c_uint = 1;
 
 /// Contexts and modules stay for the life of the process, since making them takes most of a second.
-static CONTEXTS: Mutex<BTreeMap<usize, Arc<CudaContext>>> = Mutex::new(BTreeMap::new());
-static MODULES: Mutex<BTreeMap<(usize, String), Arc<CudaModule>>> = Mutex::new(BTreeMap::new());
+static CONTEXTS: Mutex<BTreeMap<usize, Handle>> = Mutex::new(BTreeMap::new());
+static MODULES: Mutex<BTreeMap<(usize, String), Handle>> = Mutex::new(BTreeMap::new());
 
 /// An open GPU with a stream of its own. A buffer must stay on the stream that allocated it.
-#[derive(Clone, Debug)]
-pub struct Gpu {
+#[derive(Clone)]
+pub struct Gpu(Arc<Stream>);
+
+struct Stream {
     info: GpuInfo,
-    stream: Arc<CudaStream>,
-    has_failed: Arc<AtomicBool>,
+    driver: &'static Driver,
+    context: Handle,
+    handle: Handle,
+    has_failed: AtomicBool,
+}
+
+impl Drop for Stream {
+    fn drop(&mut self) {
+        // SAFETY: every buffer and kernel holds the stream, so none is left.
+        unsafe {
+            (self.driver.set_context)(self.context);
+            (self.driver.destroy_stream)(self.handle);
+        }
+    }
+}
+
+impl fmt::Debug for Gpu {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.info().fmt(formatter)
+    }
 }
 
 impl Gpu {
-    /// Opens a GPU that [`discover`] listed.
+    /// Opens a GPU that [`discover`](super::discover) listed.
     pub fn open(info: &GpuInfo) -> Result<Self> {
         info.check_usable()?;
-        let context = match lock(&CONTEXTS).entry(info.ordinal) {
-            Entry::Occupied(entry) => entry.get().clone(),
-            Entry::Vacant(entry) => {
-                let context = CudaContext::new(info.ordinal).map_err(device_error)?;
-                // SAFETY: buffers stay on one stream, which orders every use of them.
-                unsafe { context.disable_event_tracking() };
-                entry.insert(context).clone()
-            }
-        };
-        let stream = context.new_stream().map_err(device_error)?;
-        Ok(Self { info: info.clone(), stream, has_failed: Arc::default() })
+        let driver = Driver::get()?.expect("the driver has described this GPU");
+        let (mut context, mut handle) = (0, 0);
+        // SAFETY: each pointer is to a handle, and the device and the context are the driver's.
+        unsafe {
+            context = match lock(&CONTEXTS).entry(info.ordinal) {
+                Entry::Occupied(entry) => *entry.get(),
+                Entry::Vacant(entry) => {
+                    driver.check((driver.retain_context)(&mut context, info.device))?;
+                    *entry.insert(context)
+                }
+            };
+            driver.check((driver.set_context)(context))?;
+            driver.check((driver.create_stream)(&mut handle, NON_BLOCKING))?;
+        }
+        let has_failed = AtomicBool::new(false);
+        Ok(Self(Arc::new(Stream { info: info.clone(), driver, context, handle, has_failed })))
     }
 
     /// Whether this process has already spent the time to open a GPU.
@@ -120,55 +79,69 @@ impl Gpu {
 
     /// Which GPU this is.
     pub fn info(&self) -> &GpuInfo {
-        &self.info
+        &self.0.info
     }
 
     /// Marks this GPU as the cause of `error`, so that `auto` can go on without it.
     pub fn failure(&self, error: Error) -> Error {
-        self.has_failed.store(true, Ordering::Relaxed);
+        self.0.has_failed.store(true, Ordering::Relaxed);
         error
     }
 
     pub(crate) fn has_failed(&self) -> bool {
-        self.has_failed.load(Ordering::Relaxed)
+        self.0.has_failed.load(Ordering::Relaxed)
     }
 
-    /// The stream for buffers, copies and launches.
-    pub(super) fn stream(&self) -> &Arc<CudaStream> {
-        &self.stream
+    /// Makes one call of the driver in this GPU's context. `call` also gets the stream.
+    pub(super) fn call(&self, call: impl FnOnce(&Driver, Handle) -> Status) -> Result<()> {
+        let Stream { driver, context, handle, .. } = *self.0;
+        // SAFETY: the context stays for the life of the process.
+        let entered = driver.check(unsafe { (driver.set_context)(context) });
+        entered.and_then(|()| driver.check(call(driver, handle))).map_err(|it| self.failure(it))
+    }
+
+    /// Waits for all launches and copies.
+    pub(super) fn synchronize(&self) -> Result<()> {
+        // SAFETY: the stream is this GPU's.
+        self.call(|driver, stream| unsafe { (driver.synchronize)(stream) })
     }
 
     /// The kernels of `source`, from memory, from the disk cache or freshly compiled.
-    pub(super) fn module(&self, source: &Source) -> Result<Arc<CudaModule>> {
-        let key = (self.info.ordinal, source.options.join(" ") + &source.text);
-        match lock(&MODULES).entry(key) {
-            Entry::Occupied(entry) => Ok(entry.get().clone()),
-            Entry::Vacant(entry) => {
-                let nvrtc = Nvrtc::get()?;
-                let binary = nvrtc.compile_cached(source, self.info.capability);
-                let binary = binary.map_err(|error| self.failure(error))?;
-                let refusal = |cause| {
-                    Error::Device(format!(
-                        "the NVIDIA driver, which is for CUDA {}, refuses the code of NVRTC {}: \
-                         {cause}; update the driver, or set FINECOMB_NVRTC to an NVRTC of its version",
-                        driver_version().unwrap_or_default(),
-                        nvrtc.version()
-                    ))
-                };
-                let module = self.stream.context().load_module(Ptx::from_binary(binary));
-                Ok(entry.insert(module.or_failure_of(self).map_err(refusal)?).clone())
-            }
+    pub(super) fn module(&self, source: &Source) -> Result<Handle> {
+        let key = (self.info().ordinal, source.options.join(" ") + &source.text);
+        let mut modules = lock(&MODULES);
+        if let Some(&module) = modules.get(&key) {
+            return Ok(module);
         }
+        let (nvrtc, mut module) = (Nvrtc::get()?, 0);
+        let GpuInfo { capability, hardware, .. } = self.info();
+        let binary = nvrtc.compile_cached(&source.written_for(*capability), *hardware);
+        let binary = binary.map_err(|error| self.failure(error))?;
+        // SAFETY: NVRTC's output is machine code that states its length, or PTX that ends in a NUL.
+        let loaded = self.call(|it, _| unsafe { (it.load_module)(&mut module, binary.as_ptr()) });
+        loaded.map_err(|cause| {
+            Error::Device(format!(
+                "the NVIDIA driver, which is for CUDA {}, refuses the code of NVRTC {}: {cause}; \
+                 update the driver, or set FINECOMB_NVRTC to an NVRTC of its version",
+                self.0.driver.version,
+                nvrtc.version()
+            ))
+        })?;
+        modules.insert(key, module);
+        Ok(module)
     }
 
     /// The bytes of device memory that are free now.
     pub fn free_memory(&self) -> Result<u64> {
-        Ok(memory::allowed(self.stream.context().mem_get_info().or_failure_of(self)?.0 as u64))
+        let (mut free, mut all) = (0, 0);
+        // SAFETY: both pointers are to sizes.
+        self.call(|driver, _| unsafe { (driver.free_memory)(&mut free, &mut all) })?;
+        Ok(memory::allowed(free as u64))
     }
 
     /// Fails if `bytes` more do not fit on the device; worded as `finecomb_core::ensure_memory`.
     pub fn ensure_memory(&self, bytes: u64, what: &str, remedy: &str) -> Result<()> {
-        let (free, name) = (self.free_memory()?, format!("cuda:{}", self.info.ordinal));
+        let (free, name) = (self.free_memory()?, format!("cuda:{}", self.info().ordinal));
         memory::ensure(bytes, free, &name, what, remedy).map_err(|error| self.failure(error))
     }
 }

@@ -1,36 +1,42 @@
 //! Loading and launching CUDA kernels.
 #![allow(unsafe_code)]
 
-use cudarc::driver::sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
-use cudarc::driver::{CudaFunction, LaunchArgs, LaunchConfig, PushKernelArg};
+use std::ffi::{CString, c_int, c_void};
+use std::ptr;
+
 use finecomb_core::Result;
 
 use super::buffers::Buffer;
-use super::gpu::{Gpu, OrDeviceError};
+use super::driver::Handle;
+use super::gpu::Gpu;
 use crate::{Plain, Source};
+
+/// The code of cuda.h for a function's limit on dynamic shared memory.
+const MAX_DYNAMIC_SHARED_BYTES: c_int = 8;
 
 /// A kernel's argument: a [`Buffer`] for a pointer, or a [`Plain`] value.
 pub trait Argument {
+    /// Where the bytes of the kernel's parameter are.
     #[doc(hidden)]
-    fn push<'a>(&'a self, launch: &mut LaunchArgs<'a>);
+    fn pointer(&self) -> *const c_void;
 }
 
 impl<T: Plain> Argument for T {
-    fn push<'a>(&'a self, launch: &mut LaunchArgs<'a>) {
-        launch.arg(self);
+    fn pointer(&self) -> *const c_void {
+        ptr::from_ref(self).cast()
     }
 }
 
 impl<T> Argument for Buffer<T> {
-    fn push<'a>(&'a self, launch: &mut LaunchArgs<'a>) {
-        launch.arg(self);
+    fn pointer(&self) -> *const c_void {
+        self.address.pointer()
     }
 }
 
 /// A kernel that is ready to run on one GPU's stream.
 pub struct Kernel {
     gpu: Gpu,
-    function: CudaFunction,
+    function: Handle,
     threads: usize,
     shared_bytes: u32,
 }
@@ -38,7 +44,10 @@ pub struct Kernel {
 impl Gpu {
     /// The kernel `name` of `source`, to run in blocks of `threads`.
     pub fn kernel(&self, source: &Source, name: &str, threads: usize) -> Result<Kernel> {
-        let function = self.module(source)?.load_function(name).or_failure_of(self)?;
+        let (module, mut function) = (self.module(source)?, 0);
+        let name = CString::new(name).expect("a kernel's name holds no NUL");
+        // SAFETY: modules stay for the life of the process, and the driver writes one handle.
+        self.call(|driver, _| unsafe { (driver.function)(&mut function, module, name.as_ptr()) })?;
         Ok(Kernel { gpu: self.clone(), function, threads, shared_bytes: 0 })
     }
 }
@@ -46,10 +55,21 @@ impl Gpu {
 impl Kernel {
     /// Gives each block this much dynamic shared memory.
     pub fn with_shared(self, bytes: usize) -> Result<Self> {
-        self.function
-            .set_attribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, bytes as i32)
-            .or_failure_of(&self.gpu)?;
+        // SAFETY: the function is the driver's.
+        self.gpu.call(|driver, _| unsafe {
+            (driver.set_function_attribute)(self.function, MAX_DYNAMIC_SHARED_BYTES, bytes as c_int)
+        })?;
         Ok(Self { shared_bytes: bytes as u32, ..self })
+    }
+
+    /// How many of its blocks the whole GPU runs at once.
+    pub fn resident_blocks(&self) -> Result<usize> {
+        let (mut blocks, threads) = (0, self.threads as c_int);
+        // SAFETY: the function is the driver's, and it writes one number.
+        self.gpu.call(|driver, _| unsafe {
+            (driver.occupancy)(&mut blocks, self.function, threads, self.shared_bytes as usize)
+        })?;
+        Ok(blocks.max(1) as usize * self.gpu.info().multiprocessors)
     }
 
     /// Starts a grid of `x` by `y` blocks, unless it is empty.
@@ -61,15 +81,14 @@ impl Kernel {
         if x == 0 || y == 0 {
             return Ok(());
         }
-        let config = LaunchConfig {
-            grid_dim: (x as u32, y as u32, 1),
-            block_dim: (self.threads as u32, 1, 1),
-            shared_mem_bytes: self.shared_bytes,
-        };
-        let mut launch = self.gpu.stream().launch_builder(&self.function);
-        arguments.iter().for_each(|argument| argument.push(&mut launch));
-        // SAFETY: the caller vouches for the arguments.
-        unsafe { launch.launch(config) }.map(drop).or_failure_of(&self.gpu)
+        let Self { function, shared_bytes, .. } = *self;
+        let [x, y, threads] = [x, y, self.threads].map(|count| count as u32);
+        let pointers: Vec<_> = arguments.iter().map(|argument| argument.pointer()).collect();
+        let (pointers, extra) = (pointers.as_ptr(), ptr::null());
+        // SAFETY: the caller vouches for the arguments, which the driver copies before it returns.
+        self.gpu.call(|driver, stream| unsafe {
+            (driver.launch)(function, x, y, 1, threads, 1, 1, shared_bytes, stream, pointers, extra)
+        })
     }
 
     /// Starts a row of blocks with at least `threads` threads in all.

@@ -2,6 +2,7 @@
 
 mod buffers;
 mod capability;
+mod discovery;
 mod driver;
 mod gpu;
 mod kernel;
@@ -9,7 +10,8 @@ mod nvrtc;
 
 pub use buffers::{Address, Buffer, Buffers};
 pub use capability::Capability;
+pub use discovery::{GpuInfo, discover};
 pub use driver::{Version, driver_version};
-pub use gpu::{Gpu, GpuInfo, discover};
+pub use gpu::Gpu;
 pub use kernel::{Argument, Kernel};
 pub use nvrtc::{Nvrtc, suggest_nvrtc};

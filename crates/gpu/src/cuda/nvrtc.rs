@@ -146,10 +146,11 @@ impl Nvrtc {
         })
     }
 
-    /// Like [`compile`](Self::compile), through the disk cache.
+    /// Machine code for `gpu` or, for a GPU newer than the compiler, PTX for the driver to finish. It
+    /// comes from the disk cache if it is there.
     pub(crate) fn compile_cached(&self, source: &Source, gpu: Capability) -> Result<Vec<u8>> {
         let key = format!("{}\n{:?}\n{}", self.version(), self.options(source, gpu)?, source.text);
-        cache::get_or_build(cache::folder().as_deref(), &key, || self.compile(source, gpu))
+        cache::get_or_build(cache::folder().as_deref(), &key, || Ok(self.compile(source, gpu)?.0))
     }
 
     fn options(&self, source: &Source, gpu: Capability) -> Result<Vec<String>> {
@@ -161,8 +162,8 @@ impl Nvrtc {
         Ok([&fixed[..], &source.options].concat())
     }
 
-    /// Machine code for `gpu` or, for a GPU newer than the compiler, PTX for the driver to finish.
-    pub fn compile(&self, source: &Source, gpu: Capability) -> Result<Vec<u8>> {
+    /// The compiled code, and the compiler's messages.
+    pub(crate) fn compile(&self, source: &Source, gpu: Capability) -> Result<(Vec<u8>, String)> {
         let c_string = |text: &str| CString::new(text).expect("kernel sources hold no NUL");
         let options: Vec<_> = self.options(source, gpu)?.iter().map(|o| c_string(o)).collect();
         let pointers: Vec<_> = options.iter().map(|option| option.as_ptr()).collect();
@@ -187,10 +188,9 @@ impl Nvrtc {
                 copy_of(program, bytes.as_mut_ptr().cast());
                 bytes
             };
-            let result = match (self.build)(program, pointers.len() as c_int, pointers.as_ptr()) {
-                0 => Ok(fetch(output)),
-                _ => Err(failure(String::from_utf8_lossy(&fetch(self.log)).trim_end_matches('\0'))),
-            };
+            let status = (self.build)(program, pointers.len() as c_int, pointers.as_ptr());
+            let log = String::from_utf8_lossy(&fetch(self.log)).trim_end_matches('\0').to_owned();
+            let result = if status == 0 { Ok((fetch(output), log)) } else { Err(failure(&log)) };
             (self.destroy)(&mut program);
             result
         }

@@ -14,7 +14,7 @@ use opencl3::error_codes::ClError;
 use opencl3::memory::{CL_MEM_READ_WRITE, ClMem};
 use opencl3::types::CL_BLOCKING;
 
-use crate::{DeviceRepr, ValidAsZeroBits, memory};
+use crate::{Plain, memory};
 
 /// Converts the OpenCL driver's errors.
 pub(super) fn failure(error: ClError) -> Error {
@@ -133,7 +133,7 @@ impl Accelerator {
     }
 
     /// A buffer of zeros.
-    pub fn zeros<T: DeviceRepr + ValidAsZeroBits>(&self, length: usize) -> Result<Buffer<T>> {
+    pub fn zeros<T: Plain>(&self, length: usize) -> Result<Buffer<T>> {
         // SAFETY: no host memory is given. OpenCL has no empty buffers.
         let memory = unsafe {
             opencl3::memory::Buffer::create(
@@ -165,7 +165,7 @@ impl Accelerator {
     }
 
     /// A buffer with these values.
-    pub fn upload<T: DeviceRepr + ValidAsZeroBits>(&self, values: &[T]) -> Result<Buffer<T>> {
+    pub fn upload<T: Plain>(&self, values: &[T]) -> Result<Buffer<T>> {
         let mut buffer = self.zeros(values.len())?;
         self.write(&mut buffer, 0, values)?;
         Ok(buffer)
@@ -189,7 +189,7 @@ impl Accelerator {
     }
 
     /// Copies `values` to the buffer, from its element `start` on.
-    pub fn write<T: DeviceRepr>(
+    pub fn write<T: Plain>(
         &self,
         buffer: &mut Buffer<T>,
         start: usize,
@@ -213,12 +213,7 @@ impl Accelerator {
     }
 
     /// Waits for all launches, and copies the buffer from its element `start` on to `values`.
-    pub fn read<T: DeviceRepr>(
-        &self,
-        buffer: &Buffer<T>,
-        start: usize,
-        values: &mut [T],
-    ) -> Result<()> {
+    pub fn read<T: Plain>(&self, buffer: &Buffer<T>, start: usize, values: &mut [T]) -> Result<()> {
         assert!(start + values.len() <= buffer.length);
         if !values.is_empty() {
             // SAFETY: the range lies inside the buffer, the call returns when it is done, and any

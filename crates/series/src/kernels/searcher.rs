@@ -20,11 +20,7 @@ pub(crate) trait Searcher: Send {
         Ok(false)
     }
 
-    /// The `k` entries of each list in turn.
+    /// The `k` entries of each list in turn. After a cancelled task, they still have all that the
+    /// finished ones have found.
     fn found(&mut self) -> Result<Vec<Entry>>;
-
-    /// See [`Worker::survives_cancel`](finecomb_core::Worker::survives_cancel).
-    fn survives_cancel(&self) -> bool {
-        true
-    }
 }

@@ -92,7 +92,7 @@ impl<'a> Worker<Search<'a>> for Box<dyn Searcher + 'a> {
     }
 
     fn survives_cancel(&self) -> bool {
-        (**self).survives_cancel()
+        true
     }
 }
 

@@ -19,10 +19,7 @@ const TENSOR: &str = "cuda-tensor";
 
 /// The CUDA kernels of this domain. Tensor cores multiply bits from Ampere to Hopper.
 pub const KERNELS: Kernels = Kernels {
-    cuda: &[
-        CudaKernel { name: TENSOR, capabilities: 80..=90 },
-        CudaKernel { name: "cuda-popcount", capabilities: 70..=u32::MAX },
-    ],
+    cuda: &[CudaKernel::new(TENSOR, 80..=90), CudaKernel::new("cuda-popcount", 70..=u32::MAX)],
     fp64_variants: false,
 };
 
@@ -200,7 +197,7 @@ impl Launcher for CudaLauncher {
         let (gpu, capacity) = (&self.gpu, self.launch.capacity);
         self.launch.threshold = threshold;
         gpu.write(&mut self.pivots, 0, pivots)?;
-        gpu.clear(&mut self.counters, ..)?;
+        gpu.clear(&mut self.counters)?;
         for (kernel, blocks) in &self.stages {
             // SAFETY: each kernel takes one `Launch`, whose buffers `self` keeps alive on this
             // stream, with the sizes that `Plan` gives for at least this many pivots.

@@ -102,7 +102,7 @@ pub(crate) fn scan(problem: &Labellings, gpu: &Gpu, kernel: &str, context: &Cont
             .zip(each)
             .for_each(|(factors, own): (_, &Labelling)| factors[2] = own.threshold());
         gpu.write(&mut on_device, 0, factors.as_flattened())?;
-        gpu.clear(&mut count, ..)?;
+        gpu.clear(&mut count)?;
         product.end = all.min(product.first + tiles as u64);
         // SAFETY: the kernel takes one `Product`, whose buffers live until this function returns. It writes
         // the queue only below its capacity.

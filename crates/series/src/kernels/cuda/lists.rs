@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use finecomb_core::Result;
 use finecomb_gpu::cuda::{Address, Buffer, Buffers, Gpu, Kernel};
-use finecomb_gpu::{DeviceRepr, Source, mirror};
+use finecomb_gpu::{Source, mirror};
 
 use crate::data::{PADDING, Region, split_range};
 use crate::exact::{Entry, Join, Normalization, Summary};
@@ -229,7 +229,7 @@ impl<'a> Lists<'a> {
     }
 
     pub fn clear_queue(&mut self) -> Result<()> {
-        self.gpu.clear(&mut self.queued, ..)
+        self.gpu.clear(&mut self.queued)
     }
 
     /// Starts refining the pairs in the queue, and empties it.
@@ -327,7 +327,7 @@ pub(super) fn padded(positions: &Range<i64>) -> Range<usize> {
 
 /// Uploads the range `held` of `values`, unless they are empty, and returns the address that
 /// element 0 would have.
-pub(super) fn upload_range<T: DeviceRepr + 'static>(
+pub(super) fn upload_range<T: Copy + Send + 'static>(
     buffers: &mut Buffers,
     values: &[T],
     held: Range<usize>,

@@ -2,10 +2,10 @@
 
 use finecomb_gpu::{CudaKernel, Kernels};
 
-pub(super) const WGMMA: CudaKernel = CudaKernel { name: "cuda-wgmma", capabilities: 90..=90 };
-pub(super) const MMA: CudaKernel = CudaKernel { name: "cuda-mma", capabilities: 80..=u32::MAX };
-pub(super) const FP32: CudaKernel = CudaKernel { name: "cuda-fp32", capabilities: 70..=u32::MAX };
-pub(super) const FP64: CudaKernel = CudaKernel { name: "cuda-fp64", capabilities: 70..=u32::MAX };
+pub(super) const WGMMA: CudaKernel = CudaKernel::new("cuda-wgmma", 90..=90);
+pub(super) const MMA: CudaKernel = CudaKernel::new("cuda-mma", 80..=u32::MAX);
+pub(super) const FP32: CudaKernel = CudaKernel::new("cuda-fp32", 70..=u32::MAX);
+pub(super) const FP64: CudaKernel = CudaKernel::new("cuda-fp64", 70..=u32::MAX);
 
 /// The profile's kernels, fastest first on smooth data.
 pub const KERNELS: Kernels = Kernels { cuda: &[WGMMA, MMA, FP32, FP64], fp64_variants: true };

@@ -241,20 +241,20 @@ impl<'a> CudaWorker<'a> {
             counter.reached += region.cells();
             if !resume_state.has_finished(&region, self.search.join) {
                 let mut loaded = self.load(ranges)?;
-                self.scan(
-                    &mut loaded,
-                    &region,
-                    &counter,
-                    &mut resume_state,
-                    checkpoints.as_deref_mut(),
-                )?;
-                if loaded.plan.is_none() && checkpoints.is_some() {
-                    (self.loaded, self.resume_state) = (Some(loaded), resume_state);
-                    return Ok(false);
-                } else if loaded.plan.is_none() {
-                    self.sweep(&mut loaded, &region, &counter)?;
+                let sender = checkpoints.as_deref_mut();
+                let mut outcome =
+                    self.scan(&mut loaded, &region, &counter, &mut resume_state, sender);
+                let needs_recurrence = outcome.is_ok() && loaded.plan.is_none();
+                if needs_recurrence && checkpoints.is_none() {
+                    outcome = self.sweep(&mut loaded, &region, &counter);
                 }
+                // The lists stay also if the run is cancelled, for its last checkpoint.
                 self.loaded = Some(loaded);
+                outcome?;
+                if needs_recurrence && checkpoints.is_some() {
+                    self.resume_state = resume_state;
+                    return Ok(false);
+                }
             }
             counter.advance(u64::MAX)?;
         }
@@ -275,11 +275,6 @@ impl Searcher for CudaWorker<'_> {
         checkpoints: &mut CheckpointSender<Vec<Entry>>,
     ) -> Result<bool> {
         Ok(self.planner.is_some() && self.search_task(task, progress, Some(checkpoints))?)
-    }
-
-    /// The lists on the GPU are dropped with a cancelled task.
-    fn survives_cancel(&self) -> bool {
-        false
     }
 
     fn found(&mut self) -> Result<Vec<Entry>> {

@@ -10,10 +10,8 @@ use super::tile::{GROUP, Second, TILE_ROWS, Tile};
 use crate::exact::{PER_SHAPE, Paa};
 
 /// The kernels of `anomalies`.
-pub const PAA_KERNELS: Kernels = Kernels {
-    cuda: &[CudaKernel { name: "cuda-fp32", capabilities: 70..=u32::MAX }],
-    fp64_variants: false,
-};
+pub const PAA_KERNELS: Kernels =
+    Kernels { cuda: &[CudaKernel::new("cuda-fp32", 70..=u32::MAX)], fp64_variants: false };
 
 const NAME: &str = "second_neighbors";
 

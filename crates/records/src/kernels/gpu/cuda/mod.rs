@@ -200,7 +200,7 @@ impl Device for CudaDevice<'_> {
         };
         let SortedColumns { records: columns, order } = columns;
         let (Rows { records: rows, lists, .. }, depth) = (rows, self.depth as i32);
-        self.gpu.clear(&mut self.counts, ..)?;
+        self.gpu.clear(&mut self.counts)?;
         let quads = self.quads();
         let scan: [&dyn Argument; _] = [
             &extent,
@@ -251,7 +251,7 @@ impl Device for CudaDevice<'_> {
         for first in (0..rows.slots).step_by(batch) {
             let count = batch.min(rows.slots - first);
             let [depth, first, end] = [self.depth, first, first + count].map(|size| size as i32);
-            self.gpu.clear(&mut self.counts, ..)?;
+            self.gpu.clear(&mut self.counts)?;
             let arguments: [&dyn Argument; _] = [
                 &rows.records.filters,
                 &columns.records.filters,

@@ -20,9 +20,9 @@ mirror! {
 /// The kernels of this domain.
 pub const KERNELS: Kernels = Kernels {
     cuda: &[
-        CudaKernel { name: "cuda-wgmma", capabilities: 90..=90 },
-        CudaKernel { name: "cuda-mma", capabilities: 80..=u32::MAX },
-        CudaKernel { name: "cuda-popcount", capabilities: 70..=u32::MAX },
+        CudaKernel::new("cuda-wgmma", 90..=90),
+        CudaKernel::new("cuda-mma", 80..=u32::MAX),
+        CudaKernel::new("cuda-popcount", 70..=u32::MAX),
     ],
     fp64_variants: false,
 };
@@ -92,7 +92,12 @@ mod tests {
     #[test]
     fn every_kernel_compiles_for_every_gpu_that_it_runs_on() {
         for kernel in KERNELS.cuda {
-            finecomb_gpu::testing::assert_compiles(kernel, &Variant::named(kernel.name).source());
+            finecomb_gpu::testing::assert_compiles(
+                kernel,
+                &Variant::named(kernel.name).source(),
+                256,
+                0,
+            );
         }
     }
 }

@@ -254,10 +254,10 @@ mod tests {
 
     #[test]
     fn the_kernels_compile() {
-        assert_compiles(&FP64, &candidates::source());
+        assert_compiles(&FP64, &candidates::source(), 256, 0);
         for normalized in [true, false] {
-            assert_compiles(&FP32, &source(normalized, false));
-            assert_compiles(&FP64, &source(normalized, true));
+            assert_compiles(&FP32, &source(normalized, false), 256, 0);
+            assert_compiles(&FP64, &source(normalized, true), 256, 0);
         }
     }
 }

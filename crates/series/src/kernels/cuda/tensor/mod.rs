@@ -191,22 +191,28 @@ impl TensorScanner {
             let mut advance = |steps: u64| advance((cells_per_step * steps as f64) as u64);
             let rows: Vec<_> = passes.iter().map(Pass::blocks).collect();
             for batch in batches(&rows, batch_steps) {
-                for (pass, blocks) in passes.iter().zip(&batch) {
-                    if !self.search_rows(lists, pass, blocks, budget, &mut advance)? {
-                        return Ok(false);
+                let mut search_batch = || {
+                    for (pass, blocks) in passes.iter().zip(&batch) {
+                        if !self.search_rows(lists, pass, blocks, budget, &mut advance)? {
+                            return Ok(false);
+                        }
                     }
-                }
-                if let Some(checkpoints) =
-                    checkpoints.as_mut().filter(|checkpoints| checkpoints.is_due())
-                {
+                    Ok(true)
+                };
+                let outcome = search_batch();
+                let wants_one = |checkpoints: &&mut &mut CheckpointSender<_>| match &outcome {
+                    Ok(is_finished) => *is_finished && checkpoints.is_due(),
+                    Err(error) => checkpoints.begins_last_save(error),
+                };
+                if let Some(checkpoints) = checkpoints.as_mut().filter(wants_one) {
                     for (axis, (pass, blocks)) in passes.iter().zip(&batch).enumerate() {
-                        resume_state.mark(
-                            block,
-                            axis,
-                            &self.vectors.marks(&pass.rows, blocks.end)?,
-                        );
+                        let end = if outcome.is_ok() { blocks.end } else { blocks.start };
+                        resume_state.mark(block, axis, &self.vectors.marks(&pass.rows, end)?);
                     }
                     send_checkpoint(checkpoints, lists, resume_state)?;
+                }
+                if !outcome? {
+                    return Ok(false);
                 }
             }
             resume_state.finish();

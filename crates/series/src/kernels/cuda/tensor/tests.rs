@@ -17,12 +17,12 @@ use crate::tests::signals::{mixture, noise, noisy_sine, walk, with};
 
 #[test]
 fn the_kernels_compile() {
-    assert_compiles(&FP64, &lists::source());
+    assert_compiles(&FP64, &lists::source(), 256, 0);
     for dimensions in DIMENSIONS {
-        assert_compiles(&MMA, &vectors::source(dimensions));
+        assert_compiles(&MMA, &vectors::source(dimensions), 256, 0);
         for kernel in [WGMMA, MMA] {
             for mode in [ScanMode::Best, ScanMode::Passing] {
-                assert_compiles(&kernel, &scan::source(kernel.name, dimensions, mode));
+                assert_compiles(&kernel, &scan::source(kernel.name, dimensions, mode), 256, 0);
             }
         }
     }

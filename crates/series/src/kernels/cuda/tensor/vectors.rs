@@ -267,7 +267,7 @@ impl Vectors {
 
     /// Frees all slots.
     pub fn clear(&mut self) -> Result<()> {
-        self.gpu.clear(&mut self.subsequences, ..std::mem::take(&mut self.used))
+        self.gpu.clear_first(&mut self.subsequences, std::mem::take(&mut self.used))
     }
 
     /// The kernels' argument for putting `group` into the first free slots.

@@ -5,7 +5,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
 use crate::{
-    Cancel, Devices, Error, Observer, Remedy, Result, Run, Shard, Storage, WorkRange, lock,
+    Cancel, Devices, Error, Observer, Remedy, Result, Run, Shard, Siblings, Storage, WorkRange,
+    lock,
 };
 
 /// The limit on threads. No machine has this many cores, so a larger number is a typing mistake.
@@ -143,6 +144,11 @@ impl Context {
 
     pub(crate) fn storage(&self) -> &Storage {
         &self.run.storage
+    }
+
+    /// The runs that do the other parts of this one's job, if it is such a part.
+    pub fn siblings(&self) -> Option<&Siblings> {
+        self.run.siblings.as_deref()
     }
 
     /// The number of CPU threads.

@@ -14,6 +14,7 @@ mod names;
 mod plumbing;
 mod remedy;
 mod run;
+mod siblings;
 mod storage;
 mod work_range;
 
@@ -30,5 +31,6 @@ pub use names::{choose, list_names, printable, quote};
 pub use plumbing::{hex, lock, spawn};
 pub use remedy::{Remedy, RemedyValue};
 pub use run::{Cancel, Observer, Run};
+pub use siblings::Siblings;
 pub use storage::{PartialResult, Shard, Storage, Store};
 pub use work_range::{WHOLE, WorkRange, scaled};

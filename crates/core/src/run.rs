@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::{Remedy, Storage};
+use crate::{Remedy, Siblings, Storage};
 
 /// Receives a run's progress, notes and warnings. Calls may come from any thread.
 pub trait Observer: Send + Sync {
@@ -54,6 +54,7 @@ pub struct Run {
     pub(crate) observer: Option<Arc<dyn Observer>>,
     pub(crate) cancel: Cancel,
     pub(crate) storage: Storage,
+    pub(crate) siblings: Option<Arc<Siblings>>,
 }
 
 impl Run {

@@ -7,7 +7,7 @@ use crate::cuda::Capability;
 /// CUDA C++17 or OpenCL C 1.2 that needs no header, specialised by constants.
 ///
 /// CUDA is compiled with `--fmad=false`, so only an explicit `fma` fuses, as in Rust. Its macro
-/// `CAPABILITY` is the GPU's compute capability, such as 75.
+/// `CAPABILITY` is the GPU's compute capability, such as 75, and `MOST_SHARED_BYTES` a block's limit.
 #[derive(Clone, Debug)]
 pub struct Source {
     pub(crate) name: &'static str,
@@ -30,7 +30,7 @@ impl Source {
 
     /// This CUDA source as it is for a GPU of this capability.
     pub(crate) fn written_for(&self, gpu: Capability) -> Self {
-        self.clone().define("CAPABILITY", gpu.0)
+        self.clone().define("CAPABILITY", gpu.0).define("MOST_SHARED_BYTES", gpu.shared_bytes())
     }
 
     /// Defines a macro.

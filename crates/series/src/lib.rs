@@ -31,9 +31,10 @@ mod tests;
 pub use analyses::*;
 pub use data::{
     Event, EventKind, ExtraOptions, Fingerprint, MultiOptions, MultiProfile, Options, Profile,
-    ProfileMethod, STANDS_OUT, Side, check_dimensions,
+    ProfileMethod, STANDS_OUT, Side, check_dimensions, subspace_bits,
 };
-pub use kernels::{KERNELS, PAA_KERNELS, opencl_source};
+pub use kernels::{KERNELS, PAA_KERNELS, ROW_KERNELS, opencl_source};
 pub use search::{
-    Arrival, ExtraStream, RIVALS, Stream, StreamOptions, multi_profile, profile, profile_or_shard,
+    Arrival, ExtraStream, RIVALS, Stream, StreamOptions, multi_profile, multi_profile_or_shard,
+    profile, profile_or_shard,
 };

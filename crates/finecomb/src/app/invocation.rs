@@ -114,14 +114,14 @@ impl Invocation {
         &self.run
     }
 
-    /// The invocation for one part of this one's work, which has its own `threads` and reports no progress.
-    /// Its notes and warnings stay with it until they are taken.
-    pub(crate) fn part(&self, threads: usize) -> Result<Self> {
-        Self::new(&self.run.clone().threads(threads).observer(Arc::new(Speller(self.run.clone()))))
+    /// The invocation for one part of the work of `run`. It reports no progress, and its notes and
+    /// warnings stay with it until they are taken.
+    pub(super) fn part(run: Run) -> Result<Self> {
+        Self::new(&run.clone().observer(Arc::new(Speller(run))))
     }
 
     /// Its notes and its warnings so far.
-    pub(crate) fn take_messages(&self) -> [Vec<String>; 2] {
+    pub(super) fn take_messages(&self) -> [Vec<String>; 2] {
         let mut log = lock(&self.log);
         [std::mem::take(&mut log.notes), std::mem::take(&mut log.warnings)]
     }

@@ -3,6 +3,7 @@
 mod findings;
 mod invocation;
 mod outcome;
+mod parts;
 mod report;
 mod request;
 mod table_format;
@@ -10,6 +11,7 @@ mod table_format;
 pub use findings::{Block, Findings, Ranked};
 pub use invocation::Invocation;
 pub use outcome::Outcome;
+pub use parts::{Part, in_parts};
 pub use report::{Report, readable_cell, readable_number};
 pub use request::{Answer, Command, Entry, Prepared, Request, Search, execute, found};
 pub use table_format::TableFormat;

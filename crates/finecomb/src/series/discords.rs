@@ -110,14 +110,14 @@ impl<'a> Command<'a> for DiscordsRequest<'a> {
             let subspace = Subspace { furthest_first: true, ..self.subspace };
             let options = subspace.options(comparison, invocation)?.sides(sides);
             let single_only = [
-                (Remedy::option("against"), against.is_some()),
+                (Remedy::option("against_column"), self.against_column.is_some()),
                 (Remedy::option("profile"), saved.is_some()),
                 (direct, wanted.method == Method::Direct),
                 (left, wanted.left),
                 (Remedy::option("k"), k != 1),
             ];
             let columns = Columns::read(
-                source,
+                (source, against),
                 &reading,
                 (options, comparison),
                 &subspace,

@@ -42,6 +42,7 @@ mod motifs;
 mod mpdist;
 mod pictures;
 mod profile;
+mod profiles;
 mod reading;
 mod search;
 mod segment;
@@ -91,6 +92,7 @@ pub(crate) fn entries<'a>() -> Vec<Entry<'a>> {
         Entry::command::<AnomaliesRequest>(),
         Entry::command::<WatchRequest>(),
         Entry::command::<ProfileRequest>(),
+        Entry::command::<profiles::ProfilesRequest>(),
         Entry::command::<MotifsRequest>(),
         Entry::command::<DiscordsRequest>(),
         Entry::command::<StreamRequest>(),

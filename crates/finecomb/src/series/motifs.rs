@@ -89,7 +89,7 @@ impl<'a> Command<'a> for MotifsRequest<'a> {
             let options = subspace.options(comparison, invocation)?;
             let single_only = [(Remedy::option("profile"), saved.is_some()), (direct, is_direct)];
             let columns = Columns::read(
-                source,
+                (source, None),
                 &reading,
                 (options, comparison),
                 &subspace,

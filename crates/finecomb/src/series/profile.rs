@@ -74,19 +74,24 @@ impl<'a> ProfileRequest<'a> {
             method: ProfileMethod::default(),
         }
     }
-}
 
-impl<'a> Command<'a> for ProfileRequest<'a> {
-    const NAME: &'static str = "series profile";
-
-    fn from_keywords(keywords: &mut Keywords<'a>) -> Result<Self> {
-        let mut request = Self::new(keywords.required::<Source>("x")?);
+    /// The request for `source` that Python's other keywords describe.
+    pub(super) fn with_keywords(source: Source<'a>, keywords: &mut Keywords<'a>) -> Result<Self> {
+        let mut request = Self::new(source);
         request.reading = Reading::from_keywords(keywords)?;
         request.comparison = Comparison::from_keywords(keywords)?;
         request.subspace = Subspace::from_keywords(keywords)?;
         request.method = keywords.parsed("method")?.unwrap_or(request.method);
         set_fields!(request, keywords; against, against_column, k, sides, fraction, seed);
         Ok(request)
+    }
+}
+
+impl<'a> Command<'a> for ProfileRequest<'a> {
+    const NAME: &'static str = "series profile";
+
+    fn from_keywords(keywords: &mut Keywords<'a>) -> Result<Self> {
+        Self::with_keywords(keywords.required("x")?, keywords)
     }
 
     fn execute(mut self, invocation: &Invocation) -> Search<'a> {
@@ -112,18 +117,19 @@ impl<'a> Command<'a> for ProfileRequest<'a> {
         if subspace.applies(&source, &reading) {
             let options = in_full(subspace.options(comparison, invocation)?);
             let single_only = [
-                (Remedy::option("against"), !is_self_join),
+                (Remedy::option("against_column"), self.against_column.is_some()),
                 (Remedy::text("method", "pruned"), self.method == ProfileMethod::Pruned),
             ];
             let columns = Columns::read(
-                source,
+                (source, against),
                 &reading,
                 (options, comparison),
                 &subspace,
                 &single_only,
                 invocation,
             )?;
-            return found(columns.profile(subspace.dimensions, invocation)?);
+            let searched = columns.profile(subspace.dimensions, invocation)?;
+            return Ok(searched.map(|profile| Box::new(profile) as _));
         }
         in_full(comparison.provisional_options(is_self_join)?).check(is_self_join)?;
         let second = against.map(|against| (against, self.against_column));

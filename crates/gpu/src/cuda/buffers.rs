@@ -180,7 +180,7 @@ impl Gpu {
     }
 
     /// Calls the driver with the address and the bytes of the elements `range`, unless there are none.
-    fn on_part<T>(
+    pub(super) fn on_part<T>(
         &self,
         buffer: &Buffer<T>,
         range: Range<usize>,

@@ -101,7 +101,7 @@ impl Gpu {
     }
 
     /// Waits for all launches and copies.
-    pub(super) fn synchronize(&self) -> Result<()> {
+    pub fn synchronize(&self) -> Result<()> {
         // SAFETY: the stream is this GPU's.
         self.call(|driver, stream| unsafe { (driver.synchronize)(stream) })
     }

@@ -7,6 +7,7 @@ mod driver;
 mod gpu;
 mod kernel;
 mod nvrtc;
+mod staging;
 
 pub use buffers::{Address, Buffer, Buffers};
 pub use capability::Capability;

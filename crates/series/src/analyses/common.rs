@@ -3,27 +3,31 @@
 use finecomb_core::{Context, Result};
 
 use crate::data::{ExtraOptions, Marked, Options, Side};
-use crate::search::find_neighbors_in_any_norm;
+use crate::search::{find_neighbors_in_any_norm, search_in_batch};
 
-/// The nearest subsequence of `against` to each of `series`, and the kernels that ran. The search
-/// reports no progress or warnings.
-pub(super) fn nearest_in(
-    series: Marked,
-    against: Marked,
+/// For each pair, the nearest subsequence of its second series to each of its first, and the kernels that
+/// ran. Small pairs are searched together, and the others as the iterator reaches them. The searches
+/// report no progress or warnings.
+pub(super) fn nearest_in<'a>(
+    pairs: &'a [[Marked<'a>; 2]],
     options: &Options,
     context: &Context,
-) -> Result<(Side, String)> {
-    let mut options = options.clone().k(1).sides(false).fraction(1.0);
+) -> Result<impl Iterator<Item = Result<(Side, String)>> + use<'a>> {
+    let (mut options, context) =
+        (options.clone().k(1).sides(false).fraction(1.0), context.silent());
     options.exclusion = None;
-    let options = options.mark_constant(Some(series.constant), Some(against.constant));
-    let (found, kernel) = find_neighbors_in_any_norm(
-        series.values,
-        Some(against.values),
-        &options,
-        &context.silent(),
-    )?
-    .whole()?;
-    Ok((found.nearest, kernel))
+    let joins: Vec<_> = pairs.iter().map(|&[series, against]| (series, Some(against))).collect();
+    let batched =
+        if pairs.len() > 1 { search_in_batch(&joins, &options, &context)? } else { vec![None] };
+    Ok(pairs.iter().zip(batched).map(move |([series, against], found)| {
+        let search = || {
+            let options =
+                options.clone().mark_constant(Some(series.constant), Some(against.constant));
+            find_neighbors_in_any_norm(series.values, Some(against.values), &options, &context)?
+                .whole()
+        };
+        found.map_or_else(search, Ok).map(|(found, kernel)| (found.nearest, kernel))
+    }))
 }
 
 /// The number of subsequences in `values`, which messages call `what`. It warns if some contain

@@ -3,7 +3,7 @@
 //! A subsequence's *radius* is the greatest of its distances to its nearest neighbour in each other
 //! series. So each series that it has been compared with gives a lower bound (Kamgar and others,
 //! "Matrix Profile XV", ICDM 2019). While many subsequences of a series could still win, an AB-join
-//! compares them with the next series. Once few are left, each gets its own distance profile.
+//! compares just those with the next series. Once few are left, each gets its own distance profile.
 
 use finecomb_core::{Context, CpuKernel, Error, Result, Run};
 
@@ -12,8 +12,8 @@ use crate::data::{Marked, Options};
 use crate::exact::{Key, key_of};
 use crate::kernels::DistanceProfiler;
 
-/// A cell of a distance profile costs about as much as this many of a matrix profile.
-const SCAN_COST: usize = 100;
+/// Preparing an AB-join costs about as much as this many distance profiles.
+const JOIN_COST: usize = 16;
 
 /// The consensus motif: the subsequence whose furthest nearest neighbour in the other series is
 /// nearest.
@@ -58,8 +58,11 @@ pub fn marked_consensus(all: &[Marked], options: &Options, run: &Run) -> Result<
     let mut finder =
         ConsensusFinder { all, options, profiler, context: &context, best: None, kernel: None };
     let progress = context.progress(all.len() as u64);
-    for series in 0..all.len() {
-        finder.try_series(series)?;
+    let pairs: Vec<_> = (0..all.len()).map(|at| [all[at], all[(at + 1) % all.len()]]).collect();
+    for (series, found) in nearest_in(&pairs, options, &context)?.enumerate() {
+        let (nearest, kernel) = found?;
+        finder.kernel.get_or_insert(kernel);
+        finder.try_series(series, nearest.distance)?;
         progress.advance(1)?;
     }
     let too_far = || Error::Data("the distances between the series overflow".into());
@@ -101,22 +104,50 @@ struct ConsensusFinder<'a> {
 }
 
 impl ConsensusFinder<'_> {
-    fn try_series(&mut self, series: usize) -> Result<()> {
-        let subsequences = self.all[series].values.len() + 1 - self.options.window;
+    /// Tries the subsequences of a series, which have these `distances` from the next one.
+    fn try_series(&mut self, series: usize, mut distances: Vec<f64>) -> Result<()> {
         let fresh = |index| Contender { series, index, met: 0, radius: 0.0, sum: 0.0 };
-        let mut open: Vec<_> = (0..subsequences).map(fresh).collect();
+        let mut open: Vec<_> = (0..distances.len()).map(fresh).collect();
         loop {
-            let other = self.all[self.next_series(&open[0])];
-            let (found, kernel) = nearest_in(self.all[series], other, self.options, self.context)?;
-            self.kernel.get_or_insert(kernel);
-            open.iter_mut().for_each(|candidate| candidate.meet(found.distance[candidate.index]));
-            open.sort_unstable_by_key(|candidate| self.order(candidate));
-            self.complete(open.remove(0))?;
+            open.iter_mut()
+                .zip(distances)
+                .for_each(|(candidate, distance)| candidate.meet(distance));
+            let first =
+                (0..open.len()).min_by_key(|&at| self.order(&open[at])).expect("some are open");
+            self.complete(open.remove(first))?;
             open.retain(|candidate| self.could_win(candidate));
-            if open.len() <= subsequences / SCAN_COST || open[0].met + 1 == self.all.len() {
+            if open.len() <= JOIN_COST || open[0].met + 1 == self.all.len() {
+                open.sort_unstable_by_key(|candidate| self.order(candidate));
                 return open.into_iter().try_for_each(|candidate| self.complete(candidate));
             }
+            distances = self.join(&open)?;
         }
+    }
+
+    /// The distance of each of the `open` candidates, which are in order, from their next series. The
+    /// stretches that hold them are put end to end, so that the join leaves out the rest.
+    fn join(&self, open: &[Contender]) -> Result<Vec<f64>> {
+        let (own, window) = (self.all[open[0].series], self.options.window);
+        let (mut values, mut constant, mut places) = (Vec::new(), Vec::new(), Vec::new());
+        for near in open.chunk_by(|a, b| b.index - a.index <= window) {
+            let (start, first) = (values.len(), near[0].index);
+            let stretch = own.part(first, near[near.len() - 1].index + 1 - first, window);
+            places.extend(near.iter().map(|candidate| start + candidate.index - first));
+            values.extend(stretch.values);
+            if !stretch.constant.is_empty() {
+                constant.resize(start, false);
+                constant.extend(stretch.constant);
+            }
+            values.push(f64::NAN);
+        }
+        values.pop();
+        let pair = [[
+            Marked { values: &values, constant: &constant },
+            self.all[self.next_series(&open[0])],
+        ]];
+        let (nearest, _) =
+            nearest_in(&pair, self.options, self.context)?.next().expect("there is one")?;
+        Ok(places.into_iter().map(|place| nearest.distance[place]).collect())
     }
 
     /// Compares `candidate` with the remaining series for as long as it could win.

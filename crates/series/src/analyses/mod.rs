@@ -18,6 +18,7 @@ mod monitor;
 mod motif_finder;
 mod motifs;
 mod mpdist;
+mod mpdist_profile;
 mod multi_motifs;
 mod period;
 pub mod pieces;

@@ -45,8 +45,8 @@ pub fn mpdist(a: &[f64], b: &[f64], options: &Options, rank: Rank, run: &Run) ->
     count_subsequences(b, options, "the second series", &context)?;
     let (a, b) = (Marked::new(a, options, 0), Marked::new(b, options, 1));
     let (progress, mut distances) = (context.progress(2), Vec::new());
-    for (series, against) in [(a, b), (b, a)] {
-        distances.extend(nearest_in(series, against, options, &context)?.0.distance);
+    for found in nearest_in(&[[a, b], [b, a]], options, &context)? {
+        distances.extend(found?.0.distance);
         progress.advance(1)?;
     }
     Ok(select(&mut distances, number))

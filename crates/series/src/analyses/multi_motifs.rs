@@ -11,7 +11,7 @@ use super::motif_finder::MotifOptions;
 use crate::data::{MultiOptions, PADDING, check_dimensions};
 use crate::exact::{Extremes, Key, Kind, Summary};
 use crate::kernels::{Columns, Term};
-use crate::search::search_columns;
+use crate::search::{prepare_columns, search_columns};
 
 /// The number of bits for a sample, in the minimum description length of a pair.
 const BITS: f64 = 8.0;
@@ -46,13 +46,14 @@ pub fn multi_motifs(
     options.check(columns.len())?;
     dimensions.into_iter().try_for_each(|count| check_dimensions(count, columns.len()))?;
     let context = Context::new(run)?;
-    let mut columns = Columns::new(columns, options, &context)?;
+    let columns: Vec<_> = columns.iter().map(AsRef::as_ref).collect();
+    let (mut columns, placements) = prepare_columns(&columns, None, options, &context)?;
     for recurrence in &mut columns.recurrences {
         for position in recurrence.subsequences.of_kind(Kind::Constant).collect::<Vec<_>>() {
             recurrence.leave_out(position);
         }
     }
-    let profile = search_columns(&columns, &context)?;
+    let profile = search_columns(&columns, &placements, &context)?.whole()?;
     let lasts = match dimensions {
         Some(count) => count - 1..count,
         None => options.include.len().saturating_sub(1)..profile.columns,

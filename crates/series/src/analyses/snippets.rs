@@ -1,14 +1,20 @@
 //! Snippets: the few stretches that together are most typical of a series.
 
-use fearless_simd::{Level, dispatch, prelude::*};
-use fearless_simd_macros::simd;
 use finecomb_core::{Context, Error, Result, Run, ensure_memory};
+use finecomb_gpu::{Placement, on_working};
 use rayon::prelude::*;
 
 use super::common::count_subsequences;
-use super::mpdist::{Rank, select};
+use super::mpdist::Rank;
+use super::mpdist_profile::Stretches;
+use crate::bounds::RowRecurrence;
 use crate::data::{Marked, Options};
-use crate::kernels::{DistanceProfiler, SeriesBlock, cpu_kernel};
+use crate::exact::Subsequences;
+use crate::kernels::{DistanceProfiler, SnippetFilter, cpu_kernel, cuda_or_cpu};
+use crate::search::host_kernel;
+
+/// The pairs of short subsequences that a CPU core takes in a second.
+const CELLS_PER_CORE_SECOND: f64 = 1e8;
 
 /// Which snippets to report.
 #[derive(Clone, Debug, PartialEq)]
@@ -68,8 +74,8 @@ pub struct Snippets {
     pub kernel: String,
 }
 
-/// Summarises `series` by subsequences that start at multiples of their length, on the CPU. Each is
-/// the one that most lowers the sum of the MPdists from all subsequences to their nearest snippet.
+/// Summarises `series` by subsequences that start at multiples of their length. Each is the
+/// one that most lowers the sum of the MPdists from all subsequences to their nearest snippet.
 pub fn snippets(
     series: &[f64],
     options: &Options,
@@ -88,149 +94,123 @@ pub fn snippets(
     }
     let subsequences = options.subsequence_count(series.len(), "the series")?;
     count_subsequences(series, &inner, "the series", &context)?;
-    let kernel = cpu_kernel(&context, "a search for snippets")?;
     let (number, parts) = (wanted.rank.number(2 * length)?, length + 1 - inner.window);
+    let cells = subsequences.div_ceil(length) as f64 * parts as f64 * series.len() as f64;
+    let placements = match options.normalize || options.power == 2.0 {
+        true => cuda_or_cpu(&context, "a search for snippets", cells / CELLS_PER_CORE_SECOND)?,
+        false => {
+            vec![Placement::Cpu(cpu_kernel(&context, "a search for snippets in another norm")?)]
+        }
+    };
+    let kernel = host_kernel(&placements);
     let profiler = DistanceProfiler::new(&inner, kernel.level(), 4 * parts, series.len());
     let per_thread = parts as u64 * 3 * (profiler.capacity() + inner.window) as u64;
     let values = (series.len() / length + 12) as u64 * subsequences as u64;
     let bytes = (values + per_thread * context.threads() as u64).saturating_mul(8);
     ensure_memory(bytes, "the search for snippets", "use another window or a shorter series")?;
 
-    let series = Marked::new(series, options, 0);
-    let profiles = context.install(|| {
-        let stride = profiler.capacity() + 1 - parts;
-        let blocks = (0..subsequences).into_par_iter().step_by(stride).map(|start| {
-            let count = stride.min(subsequences - start) + parts - 1;
-            profiler.block(series.part(start, count, inner.window))
-        });
-        let (blocks, level) = (blocks.collect(), kernel.level());
-        let stretches = Stretches { profiler: &profiler, blocks, parts, number, level };
-        let progress = context.progress(subsequences.div_ceil(length) as u64);
-        let each = (0..subsequences).into_par_iter().step_by(length).map(|start| {
-            let parts = (start..start + parts).map(|start| series.part(start, 1, inner.window));
-            let profile = stretches.profile(parts, &context)?;
-            progress.advance(1).map(|()| profile)
-        });
-        each.collect::<Result<Vec<_>>>()
-    })?;
-    let (snippets, nearest) = context.install(|| choose(profiles, length, wanted.top, &context))?;
-    Ok(Snippets { snippets, nearest, kernel: kernel.name().into() })
-}
-
-/// The subsequences of a series, each seen as `parts` shorter ones whose length is the subwindow.
-struct Stretches<'a> {
-    profiler: &'a DistanceProfiler<'a>,
-    /// Blocks of the short subsequences. They overlap so that each long one lies within a block.
-    blocks: Vec<SeriesBlock<'a>>,
-    parts: usize,
-    /// MPdist's rank.
-    number: usize,
-    level: Level,
-}
-
-impl Stretches<'_> {
-    /// The MPdist to each subsequence from the one that has these `parts`.
-    fn profile<'a>(
-        &self,
-        parts: impl Iterator<Item = Marked<'a>>,
-        context: &Context,
-    ) -> Result<Vec<f64>> {
-        /// The distances of this many queries are transposed together, which fills a cache line.
-        const GROUP: usize = 8;
-        let queries: Vec<_> = parts.map(|part| self.profiler.query(part)).collect();
-        let (mut profile, mut rows, mut cells) = (Vec::new(), Vec::new(), Vec::new());
-        for block in &self.blocks {
-            let width = block.subsequences();
-            let mut least = vec![f64::INFINITY; width];
-            rows.resize(GROUP * width, 0.0);
-            cells.resize(self.parts * width, 0.0);
-            for (group, queries) in queries.chunks(GROUP).enumerate() {
-                for (query, row) in queries.iter().zip(rows.chunks_mut(width)) {
-                    self.profiler.distances(query, block, row, context)?;
-                    lower(&mut least, row);
-                }
-                for (column, cells) in cells.chunks_mut(self.parts).enumerate() {
-                    let cells = cells[group * GROUP..].iter_mut().take(GROUP).enumerate();
-                    cells.for_each(|(row, cell)| *cell = rows[row * width + column]);
-                }
+    let (marked, level) = (Marked::new(series, options, 0), kernel.level());
+    let stretches = context
+        .install(|| Stretches::new(&profiler, marked, [length, inner.window], number, level));
+    on_working(&placements, &context, |placements| {
+        let on_gpu = placements.iter().find(|it| matches!(it, Placement::Cuda(..)));
+        let filter = match on_gpu {
+            Some(Placement::Cuda(gpu, _)) => {
+                let short =
+                    context.install(|| Subsequences::new(series, &inner, level, &context))?;
+                let recurrence = RowRecurrence::new(short, &inner);
+                Some(SnippetFilter::new(gpu, &recurrence, length, number, &context)?)
             }
-            dispatch!(self.level, simd => slide(simd, &mut cells, &least, self.number, &mut profile));
-        }
-        Ok(profile)
-    }
+            _ => None,
+        };
+        let profiles = vec![None; subsequences.div_ceil(length)];
+        let candidates =
+            Candidates { stretches: &stretches, length, profiles, filter, context: &context };
+        let (snippets, nearest) = choose(candidates, subsequences, wanted.top)?;
+        Ok(Snippets {
+            snippets,
+            nearest,
+            kernel: on_gpu.map_or(kernel.name(), Placement::kernel).into(),
+        })
+    })
 }
 
-#[inline(always)]
-fn lower(least: &mut [f64], values: &[f64]) {
-    for (least, &value) in least.iter_mut().zip(values) {
-        *least = if value < *least { value } else { *least };
-    }
-}
-
-/// Appends the MPdist of each square of `cells`, which has a column of distances for each short
-/// subsequence of the series. `least` has each column's minimum.
-///
-/// A square is a suffix of one run of columns and a prefix of the next, which gives its rows'
-/// minima. Its MPdist is usually that of the square before, which two counts can confirm without a
-/// selection.
-#[simd]
-fn slide<S: Simd>(_simd: S, cells: &mut [f64], least: &[f64], number: usize, out: &mut Vec<f64>) {
-    let side = cells.len() / least.len();
-    let number = number.min(2 * side - 1);
-    let (mut head, mut minima, mut last) = (vec![0.0; side], vec![0.0; 2 * side], f64::NAN);
-    for (start, least) in least.windows(side).enumerate() {
-        let square = &mut cells[start * side..][..side * side];
-        if start % side == 0 {
-            for column in (1..side).rev() {
-                let (before, after) = square.split_at_mut(column * side);
-                lower(&mut before[(column - 1) * side..], after);
-            }
-            head.fill(f64::INFINITY);
-        } else {
-            lower(&mut head, &square[(side - 1) * side..]);
-        }
-        minima[..side].copy_from_slice(&head);
-        lower(&mut minima[..side], square);
-        minima[side..].copy_from_slice(least);
-        let (mut below, mut up_to) = (0, 0);
-        for &value in &minima {
-            below += usize::from(value < last);
-            up_to += usize::from(value <= last);
-        }
-        if !(below..up_to).contains(&number) || last == f64::INFINITY {
-            last = select(&mut minima, number);
-        }
-        out.push(last);
-    }
-}
-
-/// Chooses the snippets among the candidates with these `profiles`, and finds each subsequence's
-/// nearest.
-fn choose(
-    mut profiles: Vec<Vec<f64>>,
+/// The subsequences that can become snippets. With a filter, only those that could win get their profile.
+struct Candidates<'a> {
+    stretches: &'a Stretches<'a>,
     length: usize,
+    /// Each one's MPdist to each subsequence.
+    profiles: Vec<Option<Vec<f64>>>,
+    filter: Option<SnippetFilter>,
+    context: &'a Context,
+}
+
+impl Candidates<'_> {
+    /// Computes the profiles that these `candidates` lack.
+    fn refine(&mut self, candidates: &[usize]) -> Result<()> {
+        let Self { stretches, length, context, .. } = *self;
+        let wanted: Vec<_> = candidates.iter().filter(|&&it| self.profiles[it].is_none()).collect();
+        if wanted.is_empty() {
+            return Ok(());
+        }
+        let progress = self.filter.is_none().then(|| context.progress(wanted.len() as u64));
+        let threads = context.threads().div_ceil(wanted.len());
+        let each = wanted.par_iter().map(|&&candidate| {
+            let profile = stretches.profile(candidate * length, threads, context)?;
+            progress.iter().try_for_each(|it| it.advance(1)).map(|()| (candidate, profile))
+        });
+        for (candidate, profile) in context.install(|| each.collect::<Result<Vec<_>>>())? {
+            self.profiles[candidate] = Some(profile);
+        }
+        Ok(())
+    }
+
+    /// The one of the `free` candidates that leaves the least area under `least`, and that area.
+    fn best(&mut self, free: &[usize], least: &[f64]) -> Result<Option<(f64, usize)>> {
+        let bounds = match &self.filter {
+            Some(filter) => filter.areas(least)?,
+            None => vec![0.0; self.profiles.len()],
+        };
+        let mut open = free.to_vec();
+        open.sort_by(|&a, &b| bounds[a].total_cmp(&bounds[b]));
+        let (mut best, mut count) = (None, if self.filter.is_some() { 1 } else { open.len() });
+        while !open.is_empty() {
+            let next: Vec<_> = open.drain(..count.min(open.len())).collect();
+            self.refine(&next)?;
+            let profiles = &self.profiles;
+            let areas = next.par_iter().map(|&candidate| {
+                let distances = profiles[candidate].iter().flatten().zip(least);
+                (distances.map(|(distance, &least)| distance.min(least)).sum::<f64>(), candidate)
+            });
+            let order = |&(area, candidate): &(f64, usize)| (area.to_bits(), candidate);
+            best = self.context.install(|| areas.chain(best).min_by_key(order));
+            open.retain(|&candidate| best.is_none_or(|(area, _)| bounds[candidate] <= area));
+            count *= 2;
+        }
+        Ok(best)
+    }
+}
+
+/// Chooses the snippets among the `candidates`, and finds the nearest for each of the `subsequences`.
+fn choose(
+    mut candidates: Candidates,
+    subsequences: usize,
     top: usize,
-    context: &Context,
 ) -> Result<(Vec<Snippet>, Vec<i64>)> {
-    let subsequences = profiles[0].len();
-    let mut free: Vec<_> = (0..profiles.len()).collect();
-    free.retain(|&candidate| profiles[candidate][candidate * length].is_finite());
+    let length = candidates.length;
+    let mut free: Vec<_> = (0..candidates.profiles.len()).collect();
+    free.retain(|&candidate| candidates.stretches.has_part(candidate * length));
+    let (mut snippets, mut nearest) = (Vec::new(), vec![-1; subsequences]);
+    let Some(&first) = free.first() else { return Ok((snippets, nearest)) };
+    candidates.refine(if candidates.filter.is_some() { &free[..1] } else { &free })?;
     // Subsequences that gaps leave without any distance count for no candidate.
     let start = |distance: &f64| if distance.is_finite() { f64::INFINITY } else { 0.0 };
-    let mut least: Vec<_> =
-        profiles[free.first().map_or(0, |&first| first)].iter().map(start).collect();
-    let (mut snippets, mut nearest) = (Vec::new(), vec![-1; subsequences]);
+    let mut least: Vec<_> = candidates.profiles[first].iter().flatten().map(start).collect();
     while snippets.len() < top {
-        context.check()?;
-        let areas = free.par_iter().enumerate().map(|(place, &candidate)| {
-            let distances = profiles[candidate].iter().zip(&least);
-            (distances.map(|(distance, &least)| distance.min(least)).sum::<f64>(), place)
-        });
-        let Some((area, place)) = areas.min_by_key(|&(area, place)| (area.to_bits(), place)) else {
-            break;
-        };
-        let candidate = free.remove(place);
-        let distance_profile = std::mem::take(&mut profiles[candidate]);
+        candidates.context.check()?;
+        let Some((area, candidate)) = candidates.best(&free, &least)? else { break };
+        free.retain(|&other| other != candidate);
+        let distance_profile = candidates.profiles[candidate].take().expect("it has been refined");
         for ((least, nearest), &distance) in
             least.iter_mut().zip(&mut nearest).zip(&distance_profile)
         {

@@ -21,7 +21,14 @@ fn runs() -> impl Iterator<Item = Run> {
 
 /// The result of `work`, which must have the same bits on every kernel.
 fn on_every_kernel<T: PartialEq + std::fmt::Debug>(work: impl Fn(&Run) -> T) -> T {
-    runs()
+    on_each(runs(), work)
+}
+
+fn on_each<T: PartialEq + std::fmt::Debug>(
+    runs: impl IntoIterator<Item = Run>,
+    work: impl Fn(&Run) -> T,
+) -> T {
+    runs.into_iter()
         .map(|run| work(&run))
         .reduce(|first, next| {
             assert_eq!(first, next);
@@ -171,7 +178,7 @@ fn other_norms_give_the_nearest_on_each_side() {
 
 fn check_snippets(series: &[f64], options: &Options, subwindow: usize, rank: usize) {
     let wanted = SnippetOptions::new(3).subwindow(subwindow).rank(Rank::At(rank));
-    let (found, nearest) = on_every_kernel(|run| {
+    let (found, nearest) = on_each(crate::tests::cuda_and_cpu_runs(), |run| {
         let found = snippets(series, options, &wanted, run).unwrap();
         (found.snippets, found.nearest)
     });
@@ -208,6 +215,43 @@ fn snippets_cross_blocks_gaps_and_flat_stretches() {
         }
     }
     check_snippets(&with(&walk(1100, 2), 30..1000, f64::NAN), &Options::new(25), 22, 1);
+}
+
+/// A GPU refines only the candidates that its bounds leave, and must choose the same.
+#[test]
+fn snippets_of_long_series_are_the_same_everywhere() {
+    let spiked = with(&with(&walk(4000, 3), [700], 1e12), 2000..2300, 1.0);
+    for (series, window) in [(spiked, 40), (noisy_sine(4000, 4), 310), (periodic(1500, 20, 5), 40)]
+    {
+        for options in both_measures(window) {
+            on_each(crate::tests::cuda_and_cpu_runs(), |run| {
+                snippets(&series, &options, &SnippetOptions::new(4), run).unwrap().snippets
+            });
+        }
+    }
+}
+
+/// Many candidates stay open after the first join, so their stretches are joined again.
+#[test]
+fn a_consensus_has_the_least_radius_of_all() {
+    let all: Vec<_> =
+        (0..5).map(|seed| with(&walk(1500 + 7 * seed, seed as u64), [90], f64::NAN)).collect();
+    let all: Vec<_> = all.iter().map(Vec::as_slice).collect();
+    for options in both_measures(24) {
+        let found = on_each(finecomb_gpu::testing::every_run(crate::KERNELS), |run| Consensus {
+            kernel: String::new(),
+            ..consensus(&all, &options, run).unwrap()
+        });
+        let radii = all.iter().enumerate().flat_map(|(own, series)| {
+            let join = |other| {
+                crate::profile(series, Some(other), &options, &Run::new()).unwrap().distance
+            };
+            let others =
+                all.iter().enumerate().filter(|(at, _)| *at != own).map(|(_, other)| join(other));
+            others.reduce(|a, b| a.into_iter().zip(b).map(|(a, b)| a.max(b)).collect()).unwrap()
+        });
+        assert_close(&[found.radius], &[radii.fold(f64::INFINITY, f64::min)], &options);
+    }
 }
 
 #[test]

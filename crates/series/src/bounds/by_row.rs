@@ -54,9 +54,23 @@ pub(crate) struct RowRecurrence {
     power: f64,
 }
 
-/// What is needed to recompute a sum from a subsequence's samples.
+/// The arrays and constants of a [`RowRecurrence`].
+pub(crate) struct RowArrays<'a> {
+    /// The samples, the two terms, the weight, the base and the error.
+    pub values: [&'a [f64]; 6],
+    pub frames: &'a [Frame],
+    /// The fraction of a raw score that adds to its error bound.
+    pub raw_error: f64,
+    /// Raw samples are clipped at this magnitude.
+    pub ceiling: f64,
+    /// A sum must be recomputed after this many steps.
+    pub max_steps: usize,
+}
+
+/// What is needed to recompute a sum from a subsequence's samples. `by_row.cuh` has the same layout.
 #[derive(Clone, Copy, Default)]
-struct Frame {
+#[repr(C)]
+pub(crate) struct Frame {
     /// The scale of the subsequence's segment; 0 before the first segment.
     scale: f64,
     /// The subsequence's mean less its first sample, in that scale.
@@ -153,6 +167,18 @@ impl RowRecurrence {
             error: error.min(UNBOUNDED),
             frame: Frame { starts_segment, ..Frame::default() },
             ..Step::default()
+        }
+    }
+
+    /// What a device needs to repeat the recurrence.
+    pub fn arrays(&self) -> RowArrays<'_> {
+        let [df, dg] = &self.terms;
+        RowArrays {
+            values: [&self.subsequences.samples, df, dg, &self.weight, &self.base, &self.error],
+            frames: &self.frames,
+            raw_error: self.model.unit_error,
+            ceiling: UNSCALED.ceiling,
+            max_steps: self.model.max_steps,
         }
     }
 

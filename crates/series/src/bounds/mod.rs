@@ -21,4 +21,5 @@ pub(crate) use self::embedding::{Embedding, Stage};
 pub(crate) use self::error_model::ErrorModel;
 pub(crate) use self::fp32::Fp32Recurrence;
 pub(crate) use self::moments::Moments;
+pub(crate) use self::recurrence::RawScale;
 pub(crate) use self::runs::{Fp32Series, RowRun};

@@ -156,6 +156,15 @@ impl Region {
         squares.filter_map(|square| task.within(&square).map(|cells| (square, cells))).collect()
     }
 
+    /// Halves a region that has more than one cell, across its longer side.
+    pub fn halves(&self) -> impl Iterator<Item = Self> + use<> {
+        let halves = match self.height() > self.width() {
+            true => halves(&self.rows).map(|rows| self.stripe(rows)),
+            false => halves(&self.diagonals).map(|diagonals| self.band(diagonals)),
+        };
+        halves.into_iter().filter(|half| half.cells() > 0)
+    }
+
     /// Cuts this region into tiles of equal height, at most `height` rows each.
     pub fn tiles(self, height: i64) -> impl Iterator<Item = Self> {
         let count = (self.height() + height - 1) / height;

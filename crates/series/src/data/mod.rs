@@ -13,7 +13,7 @@ pub(crate) use self::anytime::DiagonalSample;
 pub use self::events::{Event, EventKind, STANDS_OUT};
 pub use self::marked::Marked;
 pub(crate) use self::matrix::{Banding, Region, halves, split_range};
-pub use self::multi::{MultiOptions, MultiProfile, check_dimensions};
+pub use self::multi::{MultiOptions, MultiProfile, check_dimensions, subspace_bits};
 pub use self::options::{ExtraOptions, Options, ProfileMethod};
 pub(crate) use self::positions::{PADDING, by_position, chunks, quantile, scattered};
 pub use self::profile::{Fingerprint, Profile, Side};

@@ -101,6 +101,12 @@ impl MultiProfile {
     }
 }
 
+/// For each distance of `profile`, a bit for each column that it is the mean of, from the lowest bit of
+/// whole bytes.
+pub fn subspace_bits(profile: &MultiProfile) -> &[u8] {
+    &profile.subspaces
+}
+
 /// Fails unless `columns` columns have a subspace of this many `dimensions`.
 pub fn check_dimensions(dimensions: usize, columns: usize) -> Result<()> {
     if (1..=columns).contains(&dimensions) {

@@ -44,6 +44,18 @@ pub(crate) enum Summary {
 impl Subsequences {
     /// `series` must be at least as long as the window.
     pub fn new(series: &[f64], options: &Options, level: Level, context: &Context) -> Result<Self> {
+        Self::with_help(series, options, level, context, |_, _| Ok(None))
+    }
+
+    /// Like [`new`](Self::new). `normalize` may give the z-normalisations in place of the host, from
+    /// the padded samples and the number of positions.
+    pub fn with_help(
+        series: &[f64],
+        options: &Options,
+        level: Level,
+        context: &Context,
+        normalize: impl FnOnce(&[f64], usize) -> Result<Option<Vec<Normalization>>>,
+    ) -> Result<Self> {
         let length = options.window;
         let has_gaps = series.par_iter().with_min_len(1 << 14).any(|value| !value.is_finite());
         let samples = padded_without_gaps(series, has_gaps);
@@ -62,15 +74,17 @@ impl Subsequences {
                 }
             }
         }
-        let summary = if options.normalize {
+        let summary = if !options.normalize {
+            Summary::Raw(extremes)
+        } else if let Some(normalizations) = normalize(&samples, extremes.len())? {
+            Summary::Normalized(normalizations)
+        } else {
             Summary::Normalized(by_position(extremes.len(), |position| match context.check() {
                 Ok(()) => {
                     Normalization::of(level, &samples[position..][..length], extremes[position])
                 }
                 Err(_) => Normalization::default(),
             }))
-        } else {
-            Summary::Raw(extremes)
         };
         context.check()?;
         let marks = options.marked_constant[0].as_deref().unwrap_or_default();

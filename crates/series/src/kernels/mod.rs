@@ -20,15 +20,18 @@ mod stream;
 
 pub(crate) use self::close_cores::CoreFilter;
 pub(crate) use self::cpu::CpuWorker;
-pub(crate) use self::cpu_only::cpu_kernel;
-pub(crate) use self::cuda::CudaWorker;
-pub use self::cuda::KERNELS;
-pub(crate) use self::distance_profile::{DistanceProfiler, SeriesBlock};
+pub(crate) use self::cpu_only::{cpu_kernel, cuda_or_cpu};
+pub(crate) use self::cuda::{
+    BATCH as BATCH_KERNEL, Batched, Batches, CudaColumns, CudaWorker, SmallSearch, SnippetFilter,
+    normalize_on_gpu,
+};
+pub use self::cuda::{KERNELS, ROW_KERNELS};
+pub(crate) use self::distance_profile::{DistanceProfiler, PreparedQuery, SeriesBlock};
 pub(crate) use self::hints::{CoarseSearch, Hints, LazyHints};
 pub(crate) use self::index::{Allowed, BATCH, Batch, Hit, Index};
 pub(crate) use self::lists::TopKLists;
 pub(crate) use self::minkowski::minkowski_neighbors;
-pub(crate) use self::multi::{Columns, MultiLists, Term, sweep_columns};
+pub(crate) use self::multi::{Columns, MultiLists, NO_NEIGHBOR, Term, sweep_columns};
 pub(crate) use self::opencl::OpenClWorker;
 pub use self::opencl::opencl_source;
 pub use self::paa::PAA_KERNELS;

@@ -11,8 +11,15 @@ pub(crate) struct MultiReference<'a> {
 }
 
 impl<'a> MultiReference<'a> {
-    pub fn new(columns: &[Vec<f64>], options: &'a MultiOptions) -> Self {
-        let each = columns.iter().map(|column| Reference::new(column, None, &options.profile));
+    pub fn new(
+        columns: &[Vec<f64>],
+        against: Option<&[Vec<f64>]>,
+        options: &'a MultiOptions,
+    ) -> Self {
+        let of_column = |at: usize| {
+            Reference::new(&columns[at], against.map(|it| &it[at][..]), &options.profile)
+        };
+        let each = (0..columns.len()).map(of_column);
         Self { columns: each.collect(), options }
     }
 

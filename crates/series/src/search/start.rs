@@ -4,15 +4,17 @@ use finecomb_core::{
     Context, CpuKernel, Error, Job, Result, Searched, Start, Worker, Workers, ensure_memory,
     execute_stored,
 };
+use finecomb_gpu::cuda::Gpu;
 use finecomb_gpu::{Placement, kernel_names, on_working, place};
 
+use super::batch::search_in_batch;
 use super::budget::CELLS_PER_CORE_SECOND;
 use super::pruned::{self, Pruned, prune};
-use crate::data::{Neighbors, Options, PADDING, ProfileMethod, Region};
+use crate::data::{Marked, Neighbors, Options, PADDING, ProfileMethod, Region};
 use crate::exact::{Entry, Join, Kind, Subsequences};
 use crate::kernels::{
     CoarseSearch, CpuWorker, CudaWorker, Hints, KERNELS, LazyHints, OpenClWorker, Search, Searcher,
-    TopKLists, cpu_kernel, minkowski_neighbors,
+    TopKLists, cpu_kernel, minkowski_neighbors, normalize_on_gpu,
 };
 
 /// The host's bytes for each point: the subsequences, the recurrence in both precisions, and
@@ -41,6 +43,12 @@ pub(crate) fn find_neighbors_or_shard(
 ) -> Result<Searched<(Neighbors, String)>> {
     options.check(against.is_none())?;
     let (cells, rows) = (cells(series, against, options)?, series.len() + 1 - options.window);
+    if left_out.is_none() {
+        let pair = (Marked::new(series, options, 0), against.map(|it| Marked::new(it, options, 1)));
+        if let Some(found) = search_in_batch(&[pair], options, context)?.remove(0) {
+            return Ok(Searched::Whole(found));
+        }
+    }
     let placements = match options.method {
         ProfileMethod::Pruned if context.stores_work() => {
             let problem = "checkpoints and shards need the exhaustive method, not the pruned one";
@@ -102,14 +110,18 @@ fn search_on(
     left_out: Option<&[bool]>,
     context: &Context,
 ) -> Result<Searched<Neighbors>> {
-    let cpu = placements.iter().find_map(|placement| match placement {
-        Placement::Cpu(kernel) => Some(*kernel),
+    let level = host_kernel(placements).level();
+    let only_gpu = match placements {
+        [Placement::Cuda(gpu, kernel)] => Some((gpu, *kernel)),
         _ => None,
-    });
-    let level = cpu.unwrap_or_else(CpuKernel::best).level();
+    };
     let prepare = |values, options: &Options, what| {
+        let on_gpu = |samples: &[f64], count| match only_gpu {
+            Some((gpu, _)) => normalize_on_gpu(gpu, samples, count, options.window, context),
+            None => Ok(None),
+        };
         let mut subsequences =
-            context.install(|| Subsequences::new(values, options, level, context))?;
+            context.install(|| Subsequences::with_help(values, options, level, context, on_gpu))?;
         match left_out {
             None => {
                 let gaps = subsequences.of_kind(Kind::Gap).count();
@@ -160,6 +172,19 @@ fn search_on(
             .map_or(Ok(Hints::default()), search_coarsely)
     };
     let hints = LazyHints::new(&find_hints);
+    if let Some(gpu) = only_gpu.filter(|_| search.sample.is_none() && !context.stores_work())
+        && let Some(own) = search.task(&context.work_range())
+    {
+        let (start, memory) =
+            (Start { found: None, resume_states: Vec::new() }, usable_memory(gpu.0)?);
+        let mut worker = CudaWorker::new(&search, gpu, memory, own, &start, Some(&hints), context)?;
+        let neighbors = match worker.search_alone()? {
+            Some(neighbors) => neighbors,
+            None => search.finish(worker.found()?, context)?,
+        };
+        context.stage("output");
+        return Ok(Searched::Whole(neighbors));
+    }
     let workers = |start: Start<Vec<Entry>>| {
         let start = Start { found: start.found.or(known.as_ref()), ..start };
         let worthwhile = search.sample.is_none()
@@ -195,7 +220,7 @@ fn workers<'a>(
                     Placement::Cuda(other, _) => other.info().ordinal == gpu.info().ordinal,
                     _ => false,
                 });
-                let memory = gpu.free_memory()? / 10 * 9 / sharers.count() as u64;
+                let memory = usable_memory(gpu)? / sharers.count() as u64;
                 let own = search
                     .task(&context.work_range())
                     .unwrap_or_else(|| vec![search.matrix.clone()]);
@@ -216,6 +241,20 @@ fn workers<'a>(
         Ok(Box::new(searcher))
     };
     placements.iter().map(worker).collect()
+}
+
+/// The instructions for the host's share of a search on `placements`.
+pub(crate) fn host_kernel(placements: &[Placement]) -> CpuKernel {
+    let cpu = placements.iter().find_map(|placement| match placement {
+        Placement::Cpu(kernel) => Some(*kernel),
+        _ => None,
+    });
+    cpu.unwrap_or_else(CpuKernel::best)
+}
+
+/// The bytes of a GPU's memory that a search may plan with.
+fn usable_memory(gpu: &Gpu) -> Result<u64> {
+    Ok(gpu.free_memory()? / 10 * 9)
 }
 
 /// The host memory that a search needs. Each worker holds its lists and, at the end, a copy of

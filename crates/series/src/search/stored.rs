@@ -10,7 +10,7 @@ use finecomb_core::{Decoder, Identity, Storable, WorkRange};
 use rayon::prelude::*;
 
 use crate::data::{PADDING, by_position};
-use crate::exact::{Entry, Join, Key, Kind};
+use crate::exact::{Entry, Join, Key, Kind, Subsequences};
 use crate::kernels::Search;
 
 const EMPTY: [u8; 8] = [u8::MAX; 8];
@@ -57,6 +57,19 @@ impl Search<'_> {
     }
 }
 
+/// Adds a series to a fingerprint: its samples, its gaps, and what counts as constant although it varies.
+pub(super) fn identify(subsequences: &Subsequences, identity: &mut Identity) {
+    let samples =
+        &subsequences.samples[PADDING..subsequences.positions().end + subsequences.window - 1];
+    identity.add_batches(samples, |identity, samples| {
+        identity.add(samples.iter().map(|sample| sample.to_le_bytes()))
+    });
+    identity.add_numbers(subsequences.of_kind(Kind::Gap).map(|position| position - PADDING));
+    if subsequences.flattened().next().is_some() {
+        identity.add_numbers(subsequences.flattened().map(|position| position - PADDING));
+    }
+}
+
 impl Storable for Search<'_> {
     fn kind(&self) -> &'static str {
         "series profile"
@@ -67,18 +80,7 @@ impl Storable for Search<'_> {
         if let Join::SelfJoin { exclusion, sides } = self.join {
             identity.add_numbers([exclusion, sides.into()]);
         }
-        for (subsequences, _) in self.series() {
-            let samples = &subsequences.samples
-                [PADDING..subsequences.positions().end + subsequences.window - 1];
-            identity.add_batches(samples, |identity, samples| {
-                identity.add(samples.iter().map(|sample| sample.to_le_bytes()))
-            });
-            identity
-                .add_numbers(subsequences.of_kind(Kind::Gap).map(|position| position - PADDING));
-            if subsequences.flattened().next().is_some() {
-                identity.add_numbers(subsequences.flattened().map(|position| position - PADDING));
-            }
-        }
+        self.series().for_each(|(subsequences, _)| identify(subsequences, identity));
         if let Some(sample) = &self.sample {
             identity.add(sample.runs().flat_map(|run| [run.start, run.end]).map(i64::to_le_bytes));
         }

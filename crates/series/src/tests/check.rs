@@ -20,7 +20,12 @@ pub fn check_every_mode(series: &[f64], other: &[f64], window: usize) {
         let options = Options::new(window).normalize(normalize);
         check(series, None, &options);
         check(series, None, &options.clone().k(3).sides(true));
-        check(series, Some(other), &options.k(2));
+        check(series, Some(other), &options.clone().k(2));
+        // A batch takes only the nearest z-normalised neighbour.
+        if normalize {
+            check(series, None, &options.clone().sides(true));
+            check(series, Some(other), &options);
+        }
     }
 }
 

@@ -18,3 +18,10 @@ use proptest::test_runner::{Config, RngSeed};
 pub(crate) fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
+
+/// Every run of the searches that have no kernel for OpenCL.
+pub(crate) fn cuda_and_cpu_runs() -> Vec<finecomb_core::Run> {
+    let mut runs = finecomb_gpu::testing::every_run(crate::ROW_KERNELS);
+    runs.retain(|run| !format!("{run:?}").contains("opencl"));
+    runs
+}

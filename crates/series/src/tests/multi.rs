@@ -7,39 +7,62 @@ use crate::analyses::{MotifOptions, multi_motifs};
 use crate::data::{MultiOptions, MultiProfile, Options};
 use crate::kernels::Columns;
 use crate::reference::multi::MultiReference;
-use crate::search::multi_profile;
+use crate::search::{multi_profile, multi_profile_or_shard};
+use crate::tests::cuda_and_cpu_runs;
 use crate::tests::signals::pitfalls;
-use crate::tests::signals::{changed, noise, noisy_sine, walk};
+use crate::tests::signals::{changed, noise, noisy_sine, periodic, walk};
 
 /// This many subsequences of a profile are held against the reference.
 const CHECKED_SUBSEQUENCES: usize = 40;
 
 fn check(columns: &[Vec<f64>], options: &MultiOptions) -> MultiProfile {
-    let runs = CpuKernel::available().into_iter().zip([3, 1].into_iter().cycle());
-    let mut all = runs.map(|(kernel, threads)| {
-        let run = Run::new().kernel(kernel.name()).threads(threads);
-        MultiProfile { kernel: String::new(), ..multi_profile(columns, options, &run).unwrap() }
-    });
-    let found = all.next().unwrap();
-    assert!(all.all(|other| other == found), "{options:?}");
+    check_against(columns, None, options)
+}
 
-    let reference = MultiReference::new(columns, options);
+fn slices(columns: &[Vec<f64>]) -> Vec<&[f64]> {
+    columns.iter().map(Vec::as_slice).collect()
+}
+
+/// The profile, on which all kernels agree.
+fn agreed(columns: &[&[f64]], against: Option<&[&[f64]]>, options: &MultiOptions) -> MultiProfile {
+    let mut all = cuda_and_cpu_runs().into_iter().map(|run| {
+        let found =
+            multi_profile_or_shard(columns, against, options, &run).unwrap().whole().unwrap();
+        (MultiProfile { kernel: String::new(), ..found }, run)
+    });
+    let (found, _) = all.next().unwrap();
+    all.for_each(|(other, run)| assert!(other == found, "{run:?}, {options:?}"));
+    found
+}
+
+fn check_against(
+    columns: &[Vec<f64>],
+    against: Option<&[Vec<f64>]>,
+    options: &MultiOptions,
+) -> MultiProfile {
+    let (own, second) = (slices(columns), against.map(slices));
+    let found = agreed(&own, second.as_deref(), options);
+    let reference = MultiReference::new(columns, against, options);
+    let context = Context::new(&Run::new().threads(1)).unwrap();
     let exact =
-        Columns::new(columns, options, &Context::new(&Run::new().threads(1)).unwrap()).unwrap();
+        Columns::new(&own, second.as_deref(), options, CpuKernel::best(), &context).unwrap();
+    let offset = exact.second_start.unwrap_or(0);
     let subsequences = found.windows();
     assert_eq!(subsequences, columns[0].len() - options.profile.window + 1);
     for i in (0..subsequences).step_by(subsequences.div_ceil(CHECKED_SUBSEQUENCES)) {
+        let all = 0..exact.subsequences() - offset;
         let others =
-            (0..subsequences).filter(|j| i.abs_diff(*j) > options.profile.exclusion_zone());
-        let pairs: Vec<_> =
-            others.map(|j| (j, reference.means(i, j), exact.exact_distances(i, j))).collect();
+            all.filter(|j| against.is_some() || i.abs_diff(*j) > options.profile.exclusion_zone());
+        let pairs: Vec<_> = others
+            .map(|j| (j, reference.means(i, j), exact.exact_distances(i, offset + j)))
+            .collect();
         for last in 0..columns.len() {
             let (entry, place) = (i * columns.len() + last, format!("{i}, {last}, {options:?}"));
             let (distance, neighbor) = (found.distance[entry], found.neighbor[entry]);
             let matched = pairs.iter().filter(|(_, means, _)| means[last].is_finite());
-            let by_keys = matched
-                .clone()
-                .min_by_key(|(j, _, terms)| (exact.key(terms[last].distance), i.abs_diff(*j)));
+            let by_keys = matched.clone().min_by_key(|(j, _, terms)| {
+                (exact.key(terms[last].distance), i.abs_diff(offset + j))
+            });
             let Some((j, means, _)) = by_keys else {
                 assert_eq!((distance, neighbor), (f64::INFINITY, -1), "{place}");
                 continue;
@@ -64,7 +87,13 @@ fn inputs_that_make_other_programs_wrong() {
         let columns = [series, walk(300, 1), reversed];
         for normalize in [true, false] {
             let options = MultiOptions::new(Options::new(20).normalize(normalize));
-            check(&columns, &options.furthest_first(case % 3 == 2));
+            let options = options.furthest_first(case % 3 == 2);
+            check(&columns, &options);
+            check_against(
+                &[walk(90, 2), walk(90, 3), columns[0][..90].into()],
+                Some(&columns),
+                &options,
+            );
         }
     }
 }
@@ -88,6 +117,21 @@ fn several_tiles_at_an_offset_and_after_a_spike() {
         )
     });
     check(&columns, &MultiOptions::new(Options::new(12)));
+}
+
+/// An idle column and a repeating one tie at the distance 0, more often than a GPU's queue can hold.
+#[test]
+fn long_tables_with_many_ties() {
+    let idle = changed(&walk(5000, 1), |at, x| if at % 1700 < 30 { x } else { 2.0 });
+    let columns = [idle, periodic(5000, 9, 2), walk(5000, 3)];
+    let second: Vec<_> = columns.iter().map(|column| &column[1000..4000]).collect();
+    for (furthest_first, against) in [(false, None), (true, None), (false, Some(&second[..]))] {
+        agreed(
+            &slices(&columns),
+            against,
+            &MultiOptions::new(Options::new(16)).furthest_first(furthest_first),
+        );
+    }
 }
 
 /// Five columns of noise; 1 and 3 share a shape at 50, 200 and 330, and column 4 is idle.
@@ -174,6 +218,9 @@ proptest! {
         let column = |column: usize| rows.iter().enumerate().map(|(at, row)| value(at, row[column])).collect();
         let profile = Options::new(window).exclusion(zone).normalize(normalize);
         let options = MultiOptions::new(profile).include([2, 0, 1].into_iter().take(included));
-        check(&[0, 1, 2].map(column), &options.furthest_first(furthest_first));
+        let (columns, mut options) = ([0, 1, 2].map(column), options.furthest_first(furthest_first));
+        check(&columns, &options);
+        options.profile.exclusion = None;
+        check_against(&columns, Some(&[1, 2, 2].map(column)), &options);
     }
 }

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from os import PathLike
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -15,6 +16,7 @@ from finecomb.series._inputs import Reading, Series, Span
 from finecomb.series._results import _Labelled
 
 if TYPE_CHECKING:
+    from distributed import Client
     from matplotlib.axes import Axes
     from typing_extensions import Unpack
 
@@ -94,9 +96,13 @@ _R = TypeVar("_R", bound=_MultiResult)
 def _run(command: str, result: type[_R], given: Mapping[str, Any]) -> _R:
     """Run the `command` for several columns, with the `locals()` of its function."""
     keywords, reading = _inputs.keywords(given), given["reading"]
-    table = _inputs.columns(given["x"], reading, _inputs.needs_times(given))
+    needs_times = _inputs.needs_times(given)
+    table = neighbors = _inputs.columns(given["x"], reading, needs_times)
+    if given.get("against") is not None:
+        neighbors = _inputs.columns(given["against"], reading, needs_times, "against")
+        keywords["against"] = neighbors.value
     answer = call(f"series {command}", keywords, x=table.value, several_columns=True)
-    labels = dict.fromkeys(("_times", "_neighbor_times"), table.labels)
+    labels = {"_times": table.labels, "_neighbor_times": neighbors.labels}
     is_resampled = reading.get("resample") is not None
     return result._of(answer, names=table.names, _writes_times=is_resampled, **labels)
 
@@ -104,6 +110,7 @@ def _run(command: str, result: type[_R], given: Mapping[str, Any]) -> _R:
 def multi_profile(
     x: Series,
     m: Span,
+    against: Series | None = None,
     *,
     include: Sequence[Hashable] = (),
     furthest_first: bool = False,
@@ -113,6 +120,8 @@ def multi_profile(
     device: str = "auto",
     threads: int | None = None,
     kernel: str | None = None,
+    checkpoint: str | PathLike[str] | None = None,
+    client: Client | None = None,
     **reading: Unpack[Reading],
 ) -> MultiProfile:
     """Find every subsequence's nearest neighbour in 1, 2, ... of the columns of the table `x`.
@@ -125,6 +134,8 @@ def multi_profile(
         A path, a data frame or an array, with a row for each time.
     m
         The window.
+    against
+        A second table with the same columns, from which the neighbours come.
     include
         Columns that are always among those compared.
     furthest_first
@@ -137,6 +148,10 @@ def multi_profile(
         A subsequence whose standard deviation is below this counts as constant.
     device, threads, kernel
         Where to compute, which never changes the result. See `finecomb devices`.
+    checkpoint
+        A folder from which a long run resumes.
+    client
+        A Dask client, whose cluster does the search.
     **reading
         How to read the series, as `finecomb.series` lists.
 
@@ -164,6 +179,7 @@ def multi_discords(
     m: Span,
     top: int = 3,
     *,
+    against: Series | None = None,
     dimensions: int = 1,
     include: Sequence[Hashable] = (),
     exclusion: Span | None = None,
@@ -184,6 +200,8 @@ def multi_discords(
         The window.
     top
         The number of discords.
+    against
+        A second table with the same columns, from which the neighbours come.
     dimensions
         Two subsequences are compared in so many columns: those in which they differ most.
     include

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar
 
+from finecomb._arrays import is_path
 from finecomb._call import call
 from finecomb.series import _inputs
 from finecomb.series._frames import several
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from distributed import Client
     from typing_extensions import Unpack
 
-__all__ = ["Discords", "Motifs", "Profile", "discords", "motifs", "profile"]
+__all__ = ["Discords", "Motifs", "Profile", "discords", "motifs", "profile", "profiles"]
 
 Saved: TypeAlias = Profile | str | PathLike[str] | None
 Method: TypeAlias = Literal["auto", "direct", "profile"]
@@ -118,6 +119,82 @@ def profile(
     return run(
         "profile", Profile, locals(), **({} if several(reading.get("by")) else {"_outcome": None})
     )
+
+
+def profiles(
+    series: Iterable[Series],
+    m: Span,
+    against: Series | None = None,
+    *,
+    k: int = 1,
+    sides: bool = False,
+    exclusion: Span | None = None,
+    normalize: bool = True,
+    noise_floor: float = 0.0,
+    device: str = "auto",
+    threads: int | None = None,
+    kernel: str | None = None,
+    **reading: Unpack[Reading],
+) -> list[Profile]:
+    """Compute the `profile` of each of many series, which is much faster than a loop over them.
+
+    Parameters
+    ----------
+    series
+        Paths, array-likes or data frames, of any lengths. A 2-D array has a series in each row.
+    m
+        The window, in points or as a duration such as "1d".
+    against
+        One second series for all. Without it, the neighbours in each series come from itself.
+    k
+        The number of neighbours.
+    sides
+        Whether to add the best earlier and the best later neighbour.
+    exclusion
+        Neighbours up to this many points away are skipped. By default it is `ceil(m / 4)`.
+    normalize
+        Whether subsequences are z-normalised. If not, their level and scale count too.
+    noise_floor
+        A subsequence whose standard deviation is below this counts as constant.
+    device, threads, kernel
+        Where to compute, which never changes the result. See `finecomb devices`.
+    **reading
+        How to read each series, as `finecomb.series` lists.
+
+    Returns
+    -------
+    list of Profile
+        One for each series, in their order.
+
+    Examples
+    --------
+    >>> pump = pd.read_csv("examples/series/pump.csv").iloc[:, -1].to_numpy()
+    >>> [len(found) for found in series.profiles([pump[:500], pump[500:800]], 24)]
+    [477, 277]
+    """
+    keywords = _inputs.keywords(locals())
+    if is_path(series) or hasattr(series, "columns") or several(reading.get("by")):
+        raise ValueError("give a list of series; for the groups of one table, use profile with by=")
+    needs_times = _inputs.needs_times({"m": m, "exclusion": exclusion, "reading": reading})
+    each = [
+        _inputs.single(x, f"series {number}", reading, None, needs_times)
+        for number, x in enumerate(series)
+    ]
+    second = None
+    if against is not None:
+        second = _inputs.single(against, "against", reading, None, needs_times)
+        keywords["against"] = second.value
+    _, found = call("series profiles", keywords, series=[source.value for source in each])
+    is_resampled = reading.get("resample") is not None
+    return [
+        Profile._of(
+            (None, attributes),
+            _times=source.labels,
+            _neighbor_times=(second or source).labels,
+            _writes_times=is_resampled,
+        )
+        for source, attributes in zip(each, found["profiles"], strict=True)
+    ]
 
 
 def motifs(

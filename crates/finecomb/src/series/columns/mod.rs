@@ -4,13 +4,14 @@ mod motifs;
 mod neighbors;
 
 use finecomb_core::{Error, Observer, Remedy, Result, list_names, quote};
+use finecomb_io::series::ReadOptions;
 use finecomb_report::series::Picture;
 use finecomb_series::{MultiOptions, Options, check_dimensions};
 
 use super::comparison::{Comparison, refuse};
 use super::inputs::Series;
-use super::reading::Reading;
-use super::source::Source;
+use super::reading::{Reading, second_options};
+use super::source::{Source, ensure_apart};
 use crate::app::Invocation;
 use crate::keywords::{Array, Keywords, Value, set_fields};
 
@@ -92,6 +93,8 @@ pub(super) struct Columns<'a> {
     names: Vec<String>,
     /// The first has the times of all.
     series: Vec<Series<'a>>,
+    /// The same columns of the second series, or none.
+    against: Vec<Series<'a>>,
     options: MultiOptions,
 }
 
@@ -99,30 +102,27 @@ impl<'a> Columns<'a> {
     /// Checks the options, and reads the columns. `single_only` lists the command's options that need a
     /// single column, each with whether it was given.
     pub fn read(
-        source: Source<'a>,
+        (source, against): (Source<'a>, Option<Source<'a>>),
         reading: &Reading,
         (options, comparison): (Options, Comparison),
         subspace: &Subspace,
         single_only: &[(Remedy, bool)],
         invocation: &Invocation,
     ) -> Result<Self> {
-        let (run, storage, is_file) =
-            (invocation.run(), invocation.storage(), source.names().is_none());
+        let (run, is_file) = (invocation.run(), source.names().is_none());
+        ensure_apart(&source, against.as_ref())?;
         let names = source.names().unwrap_or(&reading.column).to_vec();
         if is_file {
             check_named_columns(&names, run)?;
         }
-        let stored = [
-            (Remedy::option("shard"), storage.shard.is_some()),
-            (Remedy::option("checkpoint"), storage.checkpoint.is_some()),
-        ];
-        for &(option, is_given) in single_only.iter().chain(&stored) {
+        for &(option, is_given) in single_only {
             refuse(is_given, option, SINGLE_ONLY, run)?;
         }
         let mut options = MultiOptions::new(options)
             .include(subspace.included(&names, is_file, run)?)
             .furthest_first(subspace.furthest_first);
         options.check(names.len())?;
+        options.profile.check(against.is_none())?;
         subspace
             .dimensions
             .into_iter()
@@ -134,11 +134,14 @@ impl<'a> Columns<'a> {
         if series.len() != names.len() {
             return Err(Error::Usage("several columns need a table, not a single series".into()));
         }
-        Ok(Self { names, series, options })
+        let read_second = |source| same_columns(source, &names, &read, invocation);
+        let against = against.map(read_second).transpose()?.unwrap_or_default();
+        Ok(Self { names, series, against, options })
     }
 
-    fn samples(&self) -> Vec<&[f64]> {
-        self.series.iter().map(|series| &*series.samples).collect()
+    /// The columns that neighbours come from: the same ones in a self-join.
+    fn neighbors(&self) -> &[Series<'a>] {
+        if self.against.is_empty() { &self.series } else { &self.against }
     }
 
     fn window(&self) -> usize {
@@ -155,24 +158,40 @@ impl<'a> Columns<'a> {
         subspace.iter().map(|&column| &*self.names[column]).collect::<Vec<_>>().join("+")
     }
 
-    /// The attributes that all of Python's results for several columns have. `_bits` has a bit for each
-    /// column of each of `subspaces`, from the lowest bit, and has their `shape` in its other axes.
-    fn describe<S: AsRef<[usize]>>(
-        &self,
-        subspaces: impl Iterator<Item = S>,
-        shape: &[usize],
-    ) -> Keywords<'_> {
+    /// The attributes that all of Python's results for several columns have. `bits` has whole bytes with a
+    /// bit for each column, for each of some subspaces of this `shape`.
+    fn describe(&self, bits: Vec<u8>, shape: &[usize]) -> Keywords<'_> {
         let width = self.names.len().div_ceil(8);
-        let mut bits = vec![0u8; shape.iter().product::<usize>() * width];
-        for (bits, subspace) in bits.chunks_mut(width).zip(subspaces) {
-            subspace.as_ref().iter().for_each(|column| bits[column / 8] |= 1 << (column % 8));
-        }
         Keywords::new()
             .with("window", self.window())
             .with("normalize", self.options.profile.normalize)
             .with("names", Value::list(self.names.iter().map(String::as_str)))
             .with("_bits", Array::new(bits, &[shape, &[width]].concat()))
     }
+}
+
+fn samples<'s>(columns: &'s [Series]) -> Vec<&'s [f64]> {
+    columns.iter().map(|series| &*series.samples).collect()
+}
+
+/// Reads the columns of the second series that have these `names`. Arrays with other names are taken in
+/// their order.
+fn same_columns<'a>(
+    source: Source<'a>,
+    names: &[String],
+    read: &ReadOptions,
+    invocation: &Invocation,
+) -> Result<Vec<Series<'a>>> {
+    let own = source.names().unwrap_or(names);
+    let places: Option<Vec<_>> =
+        names.iter().map(|name| own.iter().position(|it| it == name)).collect();
+    let read = second_options(&ReadOptions { columns: names.to_vec(), ..read.clone() }, None);
+    let arrays = source.load("the second series", &read, invocation)?;
+    let mut all = Series::of_arrays(arrays, &read, invocation.run())?;
+    Ok(match places.filter(|places| places.iter().all(|&place| place < all.len())) {
+        Some(places) => places.into_iter().map(|place| std::mem::take(&mut all[place])).collect(),
+        None => all,
+    })
 }
 
 /// Fails unless `names` are two or more different columns of a file.

@@ -6,7 +6,7 @@ use finecomb_report::Figure;
 use finecomb_report::series::Group;
 use finecomb_series::{MotifOptions, MultiMotif, multi_motifs};
 
-use super::Columns;
+use super::{Columns, samples};
 use crate::app::{Findings, Invocation, Ranked};
 use crate::keywords::Keywords;
 use crate::series::tables::{Member, members, note_shortfall};
@@ -18,8 +18,13 @@ impl<'a> Columns<'a> {
         dimensions: Option<usize>,
         invocation: &Invocation,
     ) -> Result<impl Findings + use<'a>> {
-        let motifs =
-            multi_motifs(&self.samples(), &self.options, wanted, dimensions, invocation.run());
+        let motifs = multi_motifs(
+            &samples(&self.series),
+            &self.options,
+            wanted,
+            dimensions,
+            invocation.run(),
+        );
         let motifs = motifs.map_err(|error| self.series[0].named(error))?;
         note_shortfall(motifs.len(), wanted.top, "motifs", invocation);
         Ok(Motifs {
@@ -45,11 +50,11 @@ impl Findings for Motifs<'_> {
         frame.text("columns", |row| &self.subspaces[self.occurrences[row].group])
     }
 
-    /// A figure for each column, with the motifs that it belongs to.
     fn ranked(&self) -> Option<Vec<Ranked>> {
         Some(Ranked::runs(self.motifs.iter().map(|it| (-it.distance[1], it.index.len()))))
     }
 
+    /// A figure for each column, with the motifs that it belongs to.
     fn figures(&self, _: &Run) -> Result<Vec<Figure>> {
         let figure = |(column, name): (usize, &String)| {
             let own = self.motifs.iter().enumerate().filter(|(_, it)| it.columns.contains(&column));
@@ -61,7 +66,11 @@ impl Findings for Motifs<'_> {
     }
 
     fn attributes(&mut self) -> Keywords<'_> {
-        let subspaces = self.occurrences.iter().map(|member| &self.motifs[member.group].columns);
-        self.columns.describe(subspaces, &[self.occurrences.len()])
+        let width = self.columns.names.len().div_ceil(8);
+        let mut bits = vec![0; self.occurrences.len() * width];
+        for (bits, member) in bits.chunks_mut(width).zip(&self.occurrences) {
+            self.motifs[member.group].columns.iter().for_each(|it| bits[it / 8] |= 1 << (it % 8));
+        }
+        self.columns.describe(bits, &[self.occurrences.len()])
     }
 }

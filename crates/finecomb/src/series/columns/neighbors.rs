@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 use std::sync::OnceLock;
 
-use finecomb_core::{Result, Run};
+use finecomb_core::{Result, Run, Searched};
 use finecomb_io::Frame;
 use finecomb_report::Figure;
 use finecomb_report::series::Group;
-use finecomb_series::{MultiProfile, multi_profile};
+use finecomb_series::{MultiProfile, multi_profile_or_shard, subspace_bits};
 
-use super::Columns;
+use super::{Columns, samples};
 use crate::app::{Findings, Invocation, Ranked};
 use crate::keywords::{Array, Keywords};
 use crate::series::tables::{note_kernel, note_shortfall, ranked_discords};
@@ -20,7 +20,7 @@ impl<'a> Columns<'a> {
         self,
         dimensions: Option<usize>,
         invocation: &Invocation,
-    ) -> Result<Neighbors<'a>> {
+    ) -> Result<Searched<Neighbors<'a>>> {
         let dimensions: Vec<_> =
             dimensions.map_or_else(|| (1..=self.names.len()).collect(), |it| vec![it]);
         let subsequences = (self.series[0].samples.len() + 1).saturating_sub(self.window());
@@ -34,26 +34,33 @@ impl<'a> Columns<'a> {
         top: usize,
         invocation: &Invocation,
     ) -> Result<Neighbors<'a>> {
-        let neighbors = self.search(vec![dimensions], invocation)?;
+        let neighbors = self.search(vec![dimensions], invocation)?.whole()?;
         let positions = neighbors.profile.discords(dimensions, top)?;
         note_shortfall(positions.len(), top, "discords", invocation);
         Ok(Neighbors { positions, are_discords: true, ..neighbors })
     }
 
-    fn search(self, dimensions: Vec<usize>, invocation: &Invocation) -> Result<Neighbors<'a>> {
-        let profile = multi_profile(&self.samples(), &self.options, invocation.run());
-        let profile = profile.map_err(|error| self.series[0].named(error))?;
-        note_kernel(&profile.kernel, invocation);
-        let positions = self.series[0].row_positions(profile.windows()).collect();
-        let subspaces = OnceLock::new();
-        Ok(Neighbors {
-            columns: self,
-            profile,
-            positions,
-            dimensions,
-            are_discords: false,
-            subspaces,
-        })
+    fn search(
+        self,
+        dimensions: Vec<usize>,
+        invocation: &Invocation,
+    ) -> Result<Searched<Neighbors<'a>>> {
+        let (series, against) = (samples(&self.series), samples(&self.against));
+        let against = Some(&against[..]).filter(|it| !it.is_empty());
+        let searched = multi_profile_or_shard(&series, against, &self.options, invocation.run());
+        Ok(searched.map_err(|error| self.series[0].named(error))?.map(|profile| {
+            note_kernel(&profile.kernel, invocation);
+            let positions = self.series[0].row_positions(profile.windows()).collect();
+            let subspaces = OnceLock::new();
+            Neighbors {
+                columns: self,
+                profile,
+                positions,
+                dimensions,
+                are_discords: false,
+                subspaces,
+            }
+        }))
     }
 }
 
@@ -114,7 +121,7 @@ impl Findings for Neighbors<'_> {
         let frame = (first.with_index(Frame::new(self.rows()), |row| self.place(row).0))
             .integer("dimensions", |row| self.place(row).1 as i64)
             .float("distance", |row| self.profile.distance[self.entry(row)]);
-        first
+        self.columns.neighbors()[0]
             .with_neighbor(frame, |row| self.neighbor(row))
             .text("columns", |row| &names[numbers[row]])
     }
@@ -135,7 +142,7 @@ impl Findings for Neighbors<'_> {
             });
             let discords = 0..if self.are_discords { self.rows() } else { 0 };
             let groups = discords.filter(|&row| self.subspace(row).contains(&column)).map(|row| {
-                let samples = &self.columns.series[column].samples;
+                let samples = &self.columns.neighbors()[column].samples;
                 Group::discord(
                     self.columns.window(),
                     self.positions[row],
@@ -149,14 +156,16 @@ impl Findings for Neighbors<'_> {
     }
 
     fn attributes(&mut self) -> Keywords<'_> {
-        let (first, rows) = (&self.columns.series[0], 0..self.rows());
+        let (first, rows) = (&self.columns.neighbors()[0], 0..self.rows());
         let shape = [self.positions.len(), self.dimensions.len()];
         let shape = &shape[..if self.are_discords { 1 } else { 2 }];
         let distance: Vec<_> =
             rows.clone().map(|row| self.profile.distance[self.entry(row)]).collect();
         let neighbor: Vec<_> =
             rows.clone().map(|row| first.neighbor_row(self.neighbor(row))).collect();
-        (self.columns.describe(rows.map(|row| self.subspace(row)), shape))
+        let (all, width) = (subspace_bits(&self.profile), self.profile.columns.div_ceil(8));
+        let bits = rows.flat_map(|row| &all[self.entry(row) * width..][..width]).copied().collect();
+        (self.columns.describe(bits, shape))
             .with("kernel", &*self.profile.kernel)
             .with("distance", Array::new(distance, shape))
             .with("neighbor", Array::new(neighbor, shape))

@@ -4,9 +4,8 @@ mod findings;
 mod messages;
 
 use std::collections::HashMap;
-use std::sync::Mutex;
 
-use finecomb_core::{Context, Error, Observer, Remedy, Result, lock, quote, spawn};
+use finecomb_core::{Error, Observer, Remedy, Result, quote};
 use finecomb_io::Quiet;
 use finecomb_io::series::{ReadOptions, Recording};
 use finecomb_series::Suggestion;
@@ -18,7 +17,7 @@ use super::comparison::{Comparison, refuse, suggest};
 use super::inputs::{Second, Series};
 use super::reading::{Reading, second_options};
 use super::source::{Arrays, Source, ensure_apart};
-use crate::app::{Command, Invocation, Search, found};
+use crate::app::{Command, Invocation, Part, Search, found, in_parts};
 
 /// The groups of a long table.
 pub(super) struct Fleet<'a> {
@@ -166,11 +165,7 @@ impl<'a> Fleet<'a> {
         invocation: &Invocation,
         request: impl Fn(Source<'a>, Option<Source<'a>>) -> C + Sync,
     ) -> Search<'a> {
-        let (Self { name, rows, groups, seconds, .. }, context) =
-            (self, Context::new(invocation.run())?);
-        let workers = context.threads().min(groups.len());
-        context.stage("search");
-        let progress = context.progress(rows as u64);
+        let Self { name, rows, groups, seconds, .. } = self;
         let run_one = |group: &str, arrays: Arrays<'static>, part: &Invocation| {
             let missing = || Error::Data("the second series has no such group".into());
             let second = seconds
@@ -182,35 +177,13 @@ impl<'a> Fleet<'a> {
                 request(arrays.into(), second.map(Source::from)).execute(part)?.whole()?;
             Ok(Member { name: group.into(), source_rows, findings })
         };
-        let (waiting, done) = (Mutex::new(groups.into_iter().enumerate()), Mutex::new(Vec::new()));
-        let work = || -> Result<()> {
-            let part = invocation.part(context.threads() / workers)?;
-            loop {
-                let Some((number, (group, arrays))) = lock(&waiting).next() else { return Ok(()) };
-                let rows = arrays.recording.rows();
-                match run_one(&group, arrays, &part) {
-                    member @ (Ok(_) | Err(Error::Data(_) | Error::Limit(_))) => {
-                        lock(&done).push((number, group, member, part.take_messages()));
-                    }
-                    Err(error) => {
-                        lock(&waiting).by_ref().for_each(drop);
-                        return Err(error);
-                    }
-                }
-                progress.advance(rows as u64)?;
-            }
-        };
-        std::thread::scope(|scope| {
-            let workers = (0..workers).map(|_| spawn(scope, work)).collect::<Result<Vec<_>>>()?;
-            workers.into_iter().try_for_each(|it| {
-                it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-            })
-        })?;
-        let mut done = std::mem::take(&mut *lock(&done));
-        done.sort_by_key(|&(number, ..)| number);
+        let (names, groups): (Vec<_>, Vec<_>) = groups.into_iter().unzip();
+        let items = names.iter().zip(groups).map(|it| (it.1.recording.rows(), it)).collect();
+        let parts =
+            in_parts(items, invocation, |(group, arrays), part| run_one(group, arrays, part))?;
         let (mut members, mut messages, mut refusal) = (Vec::new(), Messages::new(&name), None);
-        for (_, group, member, [notes, warnings]) in done {
-            match member {
+        for (group, Part { outcome, notes, warnings }) in names.into_iter().zip(parts) {
+            match outcome {
                 Ok(member) => {
                     messages.add(&group, notes, warnings);
                     members.push(member);

@@ -3,29 +3,37 @@
 
 use std::ops::Range;
 
-use finecomb_core::Result;
+use finecomb_core::{Context, Result};
 use finecomb_gpu::cuda::{Address, Buffer, Buffers, Gpu, Kernel};
 use finecomb_gpu::{Source, mirror};
 
-use crate::data::{PADDING, Region, split_range};
-use crate::exact::{Entry, Join, Normalization, Summary};
+use super::refine::Refiner;
+use crate::data::{PADDING, Region, quantile, split_range};
+use crate::exact::{Entry, Join, Normalization, Subsequences, Summary, scale_for};
 use crate::kernels::prepared::Search;
 
-const THREADS: usize = 256;
+pub(super) const THREADS: usize = 256;
 
-/// The source made of `lists.cuh`, which every kernel needs, and then `files`.
-pub(super) fn source_with(name: &'static str, files: &[&str]) -> Source {
-    Source::new(name, &[&[include_str!("lists.cuh")], files].concat())
+/// The number of samples from which the centre and the scale of FP32 samples are chosen.
+const SAMPLED: usize = 255;
+
+/// The source made of `exact.cuh`, which every kernel needs, and then `files`.
+pub(super) fn exact_source_with(name: &'static str, files: &[&str]) -> Source {
+    Source::new(name, &[&[include_str!("exact.cuh")], files].concat())
         .mirrors::<Normalization>()
+        .mirrors::<DeviceSeries>()
+}
+
+/// The same with `lists.cuh` before the `files`.
+pub(super) fn source_with(name: &'static str, files: &[&str]) -> Source {
+    exact_source_with(name, &[&[include_str!("lists.cuh")], files].concat())
         .mirrors::<Entry>()
         .mirrors::<DeviceAxis>()
         .mirrors::<ListsArguments>()
 }
 
 pub(super) fn source() -> Source {
-    source_with("lists.cu", &[include_str!("lists.cu")])
-        .define("THREADS", THREADS)
-        .mirrors::<ListRange>()
+    source_with("lists.cu", &[include_str!("lists.cu")]).mirrors::<ListRange>()
 }
 
 /// The rows or the columns.
@@ -36,16 +44,27 @@ pub(super) enum Axis {
 }
 
 mirror! {
+    /// What exact distances read. `exact.cuh` describes the fields.
+    #[derive(Default)]
+    pub(super) struct DeviceSeries = "Series" {
+        pub samples: Address,
+        pub normalizations: Address,
+    }
+}
+
+mirror! {
     /// The arrays of the rows or of the columns. `lists.cuh` describes the fields.
     #[derive(Default)]
     pub(super) struct DeviceAxis = "DeviceAxis" {
-        samples: Address,
-        normalizations: Address,
+        series: DeviceSeries,
         searched: Address,
         entries: Address,
         pub thresholds: Address,
-        locks: Address,
+        offers: Address,
         class_of: Address,
+        rough: Address,
+        factor: f64,
+        centre: f64,
         start: u32,
         end: u32,
     }
@@ -60,8 +79,8 @@ mirror! {
         queued: Address,
         pub capacity: u64,
         exclusion: i64,
-        window: i32,
-        k: i32,
+        pub window: i32,
+        pub k: i32,
         has_sides: i32 = "sides",
     }
 }
@@ -96,6 +115,7 @@ struct AxisEntries {
 pub(super) struct Lists<'a> {
     pub gpu: &'a Gpu,
     pub search: &'a Search<'a>,
+    pub context: &'a Context,
     /// The positions of the rows and of the columns.
     pub ranges: [Range<i64>; 2],
     pub arguments: ListsArguments,
@@ -104,7 +124,7 @@ pub(super) struct Lists<'a> {
     held: Vec<AxisEntries>,
     queue: Buffer<u32>,
     queued: Buffer<u64>,
-    refine: Kernel,
+    refiner: Refiner,
     spread: Kernel,
     diagonal: Kernel,
     _buffers: Buffers,
@@ -128,13 +148,14 @@ impl<'a> Lists<'a> {
         query_axes(self.search, &self.ranges)
     }
 
-    /// The device memory that a rectangle needs without its queue, in bytes.
-    pub fn bytes(search: &Search, ranges: &[Range<i64>; 2]) -> u64 {
+    /// The device memory that a rectangle needs with a queue of `pairs`, in bytes.
+    pub fn bytes(search: &Search, ranges: &[Range<i64>; 2], pairs: usize) -> u64 {
         let length = |axis: Axis| ranges[axis as usize].clone().count() + 2 * PADDING;
         let points: usize = distinct_axes(search, ranges).map(length).sum();
         let lists: usize = query_axes(search, ranges).map(length).sum();
-        let fixed = 16 * search.rows.window + 8 * search.repeats.arrays()[2].len();
-        (37 * points + (12 + size_of::<Entry>() * search.k) * lists + fixed) as u64
+        let fixed = 24 * search.rows.window + 8 * search.repeats.arrays()[2].len() + 8 * pairs;
+        (41 * points + (12 + size_of::<Entry>() * search.k) * lists + fixed) as u64
+            + Refiner::bytes(pairs)
     }
 
     /// Uploads a rectangle, with a queue for `capacity` pairs. Its lists start from their entries
@@ -145,11 +166,24 @@ impl<'a> Lists<'a> {
         ranges: [Range<i64>; 2],
         capacity: usize,
         found: Option<&[Entry]>,
+        context: &'a Context,
     ) -> Result<Self> {
         let (k, mut buffers) = (search.k, Buffers::new(gpu));
         let mut axes = [DeviceAxis::default(); 2];
         for axis in distinct_axes(search, &ranges) {
-            let arrays = upload_subsequences(&mut buffers, search, axis, &ranges[axis as usize])?;
+            let positions = &ranges[axis as usize];
+            let mut arrays =
+                upload_subsequences(gpu, &mut buffers, search, axis, positions, context)?;
+            // Where FP64 is slow, a check in FP32 spares most pairs their exact distance.
+            if !gpu.info().capability.has_fast_fp64() {
+                let samples =
+                    buffers.zeros::<f32>(positions.clone().count() + search.rows.window)?;
+                arrays.rough = from_zero::<f32>(samples, positions.start as usize);
+                [arrays.factor, arrays.centre] = match search.error_model.raw_scale {
+                    Some(scale) => [scale.factor, search.error_model.raw_centre],
+                    None => rough_frame([search.rows, search.columns][axis as usize], positions),
+                };
+            }
             axes[axis as usize..].fill(arrays);
         }
         let mut held = Vec::new();
@@ -159,12 +193,12 @@ impl<'a> Lists<'a> {
             let first = start + search.column_lists().unwrap_or(0) * axis as usize;
             let place = first * k..(first + count) * k;
             let entries = match found {
-                Some(found) => gpu.upload(&found[place.clone()])?,
-                None => gpu.zeros(place.len())?,
+                Some(found) => gpu.upload_large(&found[place.clone()], context)?,
+                None => gpu.uncleared(place.len())?,
             };
             arrays.entries = from_zero::<Entry>(gpu.address(&entries), start * k);
             arrays.thresholds = from_zero::<u64>(buffers.zeros::<u64>(count)?, start);
-            arrays.locks = from_zero::<u32>(buffers.zeros::<u32>(count)?, start);
+            arrays.offers = from_zero::<u32>(buffers.zeros::<u32>(count)?, start);
             held.push(AxisEntries { axis, entries, place });
         }
         if search.column_lists().is_some() && held.len() == 1 {
@@ -191,13 +225,14 @@ impl<'a> Lists<'a> {
         let lists = Self {
             gpu,
             search,
+            context,
             ranges,
             arguments,
             is_seeded: false,
             held,
             queue,
             queued,
-            refine: gpu.kernel(&source, "refine", THREADS)?,
+            refiner: Refiner::new(gpu, arguments)?,
             spread: gpu.kernel(&source, "spread", THREADS)?,
             diagonal: gpu.kernel(&source, "diagonal", THREADS)?,
             _buffers: buffers,
@@ -208,6 +243,13 @@ impl<'a> Lists<'a> {
                 lists.list_range(axis, &lists.ranges[axis as usize], found.is_some().into(), 0);
             // SAFETY: the kernel takes one `ListRange`, which covers exactly these lists.
             unsafe { open.launch_threads(all.count as usize, &[&all]) }?;
+        }
+        for axis in lists.distinct_axes().filter(|&axis| arguments.axis(axis).rough != 0) {
+            let Range { start, end } = lists.ranges[axis as usize];
+            let all = lists.list_range(axis, &(start..end + search.rows.window as i64), 0, 0);
+            let round = gpu.kernel(&source, "round_samples", THREADS)?;
+            // SAFETY: the kernel takes one `ListRange`, and both arrays of samples cover it.
+            unsafe { round.launch_threads(all.count as usize, &[&all]) }?;
         }
         Ok(lists)
     }
@@ -232,12 +274,11 @@ impl<'a> Lists<'a> {
         self.gpu.clear(&mut self.queued)
     }
 
-    /// Starts refining the pairs in the queue, and empties it.
-    pub fn refine(&mut self) -> Result<()> {
-        let blocks = 32 * self.gpu.info().multiprocessors;
-        // SAFETY: the kernel takes one `Lists`, and checks each pair against the rectangle.
-        unsafe { self.refine.launch([blocks, 1], &[&self.arguments]) }?;
-        self.clear_queue()
+    /// Refines the pairs in the queue, and empties it. Returns what [`queued`](Self::queued) was.
+    pub fn refine(&mut self) -> Result<usize> {
+        let queued = self.queued()?;
+        self.refiner.refine(self.gpu, queued.min(self.arguments.capacity as usize))?;
+        self.clear_queue().map(|()| queued)
     }
 
     /// Refines these pairs of a row and a column. The queue must be empty.
@@ -327,20 +368,25 @@ pub(super) fn padded(positions: &Range<i64>) -> Range<usize> {
 
 /// Uploads the range `held` of `values`, unless they are empty, and returns the address that
 /// element 0 would have.
-pub(super) fn upload_range<T: Copy + Send + 'static>(
+pub(super) fn upload_range<T: Copy + Send + Sync + 'static>(
+    gpu: &Gpu,
     buffers: &mut Buffers,
     values: &[T],
     held: Range<usize>,
+    context: &Context,
 ) -> Result<Address> {
     let first = held.start;
-    Ok(from_zero::<T>(buffers.upload(values.get(held).unwrap_or_default())?, first))
+    let buffer = gpu.upload_large(values.get(held).unwrap_or_default(), context)?;
+    Ok(from_zero::<T>(buffers.keep(buffer), first))
 }
 
 fn upload_subsequences(
+    gpu: &Gpu,
     buffers: &mut Buffers,
     search: &Search,
     axis: Axis,
     positions: &Range<i64>,
+    context: &Context,
 ) -> Result<DeviceAxis> {
     let (subsequences, searched) =
         search.series().take(axis as usize + 1).last().expect("it has rows");
@@ -349,13 +395,24 @@ fn upload_subsequences(
         Summary::Normalized(normalizations) => &normalizations[..],
         Summary::Raw(_) => &[],
     };
+    let samples = start..end + subsequences.window;
     Ok(DeviceAxis {
-        samples: upload_range(buffers, &subsequences.samples, start..end + subsequences.window)?,
-        normalizations: upload_range(buffers, normalizations, start..end)?,
-        searched: upload_range(buffers, searched, start..end)?,
-        class_of: upload_range(buffers, search.repeats.arrays()[0], start..end)?,
+        series: DeviceSeries {
+            samples: upload_range(gpu, buffers, &subsequences.samples, samples, context)?,
+            normalizations: upload_range(gpu, buffers, normalizations, start..end, context)?,
+        },
+        searched: upload_range(gpu, buffers, searched, start..end, context)?,
+        class_of: upload_range(gpu, buffers, search.repeats.arrays()[0], start..end, context)?,
         start: positions.start as u32,
         end: positions.end as u32,
         ..DeviceAxis::default()
     })
+}
+
+/// A power of two, and a centre in that scale, which suit most samples at these positions to FP32.
+fn rough_frame(subsequences: &Subsequences, positions: &Range<i64>) -> [f64; 2] {
+    let samples = &subsequences.samples[positions.start as usize..positions.end as usize];
+    let sampled = || samples.iter().copied().step_by(samples.len().div_ceil(SAMPLED));
+    let factor = scale_for(quantile(sampled().map(f64::abs).filter(|&it| it > 0.0), 0.5));
+    [factor, quantile(sampled(), 0.5) * factor]
 }

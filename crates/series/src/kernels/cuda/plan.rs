@@ -3,9 +3,11 @@
 //! Costs are in clocks of one multiprocessor. They only have to be near enough to rank the kernels.
 
 use finecomb_core::{Context, Result};
-use finecomb_gpu::cuda::Capability;
+use finecomb_gpu::cuda::Gpu;
 
 use super::lists::Lists;
+use super::rates::Rates;
+use super::sweep::CELL_INSTRUCTIONS;
 use super::tensor::{DIMENSIONS, STEP_CELLS, Spectrum, TensorScanner};
 use super::variants::{MMA, WGMMA};
 use crate::data::Region;
@@ -22,8 +24,15 @@ const MIN_CELLS: u64 = 500_000_000;
 const RECURRENCE_START: f64 = 2e9;
 const RECURRENCE_SETUP: f64 = 4000.0;
 
-/// The number of pairs that seeding refines for each entry.
-const SEEDING_PAIRS: f64 = 8.0;
+/// The cost of queueing a pair, and of loading a sample of each of its subsequences.
+const QUEUEING: f64 = 30.0;
+const LOADING: f64 = 0.25;
+
+/// The number of pairs that seeding refines in vain for each entry.
+const SEEDING_PAIRS: f64 = 5.0;
+
+/// The number of pairs that enter a list for each that stays in it.
+const ENTRIES: f64 = 3.0;
 
 /// A vector hardly changes while its subsequence shifts by `window / dimensions` points, so the
 /// cells around each good match pass too: about this many for each point of that shift.
@@ -34,70 +43,64 @@ const PAIRS_PER_SHIFT: f64 = 18.0;
 const FORCED_PAIRS: f64 = 1e8;
 const FORCED_PATIENCE: f64 = 5.0;
 
-/// The multiply-adds of one multiprocessor in a clock. Only the H100's are measured; the others
-/// follow from NVIDIA's peak rates.
-struct Rates {
-    byte_products: f64,
-    single_products: f64,
-    double_products: f64,
-}
-
-impl Rates {
-    fn of(capability: Capability, kernel: &str) -> Self {
-        let (byte_products, single_products, double_products) = match capability.0 {
-            90 if kernel == WGMMA.name => (4000.0, 128.0, 64.0),
-            90 | 100 => (2000.0, 128.0, 64.0),
-            80 => (1700.0, 64.0, 32.0),
-            _ => (950.0, 128.0, 2.0),
-        };
-        Self { byte_products, single_products, double_products }
-    }
-}
-
 /// The costs of searching some regions.
 struct Costs {
     rates: Rates,
+    has_fast_fp64: bool,
     cells: f64,
     /// The fraction of the cells that the scan multiplies.
     multiplied: f64,
     subsequences: f64,
-    window: f64,
+    window: usize,
     k: f64,
 }
 
 impl Costs {
-    /// The cost of queueing a pair and refining it, at six operations for each sample.
-    fn of_pair(&self) -> f64 {
-        100.0 + 6.0 * self.window / self.rates.double_products
+    /// The costs if no tiles are multiplied.
+    fn new(search: &Search, gpu: &Gpu, kernel: &str, cells: u64, subsequences: usize) -> Self {
+        Self {
+            rates: Rates::of(gpu.info()).with_kernel(kernel),
+            has_fast_fp64: gpu.info().capability.has_fast_fp64(),
+            cells: cells as f64,
+            multiplied: 0.0,
+            subsequences: subsequences as f64,
+            window: search.rows.window,
+            k: search.k as f64,
+        }
     }
 
-    /// The cost of multiplying and testing `cells` pairs of vectors. A test costs as much as 12
-    /// more dimensions.
-    fn of_products(&self, cells: f64, dimensions: usize) -> f64 {
-        cells * (dimensions + 12) as f64 / self.rates.byte_products
+    /// The cost of queueing a pair and comparing its samples, which waits mostly for their loads. Where
+    /// FP64 is slow, that is the check in FP32.
+    fn of_pair(&self) -> f64 {
+        QUEUEING + LOADING * self.window as f64
+    }
+
+    /// The cost of a pair that enters a list.
+    fn of_entry(&self) -> f64 {
+        self.of_pair() + if self.has_fast_fp64 { 0.0 } else { self.rates.of_exact(self.window) }
     }
 
     fn of_scan(&self, dimensions: usize) -> f64 {
-        self.of_products(self.cells * self.multiplied, dimensions)
+        self.cells * self.multiplied * self.rates.of_product(dimensions)
     }
 
     /// The cost of all that comes before the scan.
     fn of_seeding(&self, dimensions: usize) -> f64 {
-        let embedding = 2.0 * self.window * dimensions as f64 / self.rates.single_products;
-        self.subsequences * (embedding + SEEDING_PAIRS * self.k * self.of_pair())
-            + self.of_products(self.cells / 20.0, dimensions)
+        let refining = self.k * (SEEDING_PAIRS * self.of_pair() + ENTRIES * self.of_entry());
+        self.subsequences * (self.rates.of_embedding(self.window, dimensions) + refining)
+            + self.cells / 20.0 * self.rates.of_product(dimensions)
     }
 
     /// The cost of the whole search, as estimated before any pairs have been counted.
     fn of_tensor_bound(&self, dimensions: usize) -> f64 {
-        let pairs = self.subsequences * PAIRS_PER_SHIFT * self.window / dimensions as f64;
+        let pairs = self.subsequences * PAIRS_PER_SHIFT * self.window as f64 / dimensions as f64;
         self.of_seeding(dimensions) + self.of_scan(dimensions) + pairs * self.of_pair()
     }
 
     fn of_recurrence(&self) -> f64 {
         RECURRENCE_START
-            + self.cells * 6.4 / self.rates.single_products
-            + self.subsequences * (RECURRENCE_SETUP + 3.0 * self.k * self.of_pair())
+            + self.cells * CELL_INSTRUCTIONS / self.rates.single_products
+            + self.subsequences * (RECURRENCE_SETUP + ENTRIES * self.k * self.of_entry())
     }
 }
 
@@ -120,11 +123,21 @@ pub(super) struct Planner {
 impl Planner {
     /// Returns `None` if only the recurrence suits the search. `kernel` is the best that the GPU
     /// runs, or the one that was forced.
-    pub fn new(search: &Search, kernel: &'static str, context: &Context) -> Option<Self> {
+    pub fn new(
+        search: &Search,
+        gpu: &Gpu,
+        kernel: &'static str,
+        context: &Context,
+    ) -> Option<Self> {
         let forced = context.kernel().is_some_and(|name| name.eq_ignore_ascii_case(kernel));
+        let (cells, ranges) =
+            (search.matrix.cells(), [&search.matrix.rows, &search.matrix.columns]);
+        let subsequences = Lists::subsequences_in(search, &ranges.map(Clone::clone));
+        let costs = Costs::new(search, gpu, kernel, cells, subsequences);
+        let could_win = |size| costs.of_tensor_bound(size) < costs.of_recurrence();
         let suits = search.sample.is_none()
             && search.rows.window <= MAX_WINDOW
-            && (forced || search.matrix.cells() >= MIN_CELLS);
+            && (forced || (cells >= MIN_CELLS && DIMENSIONS.into_iter().any(could_win)));
         if !suits || ![WGMMA.name, MMA.name].contains(&kernel) {
             return None;
         }
@@ -147,13 +160,10 @@ impl Planner {
         regions: &[Region],
         context: &Context,
     ) -> Result<Option<Plan>> {
+        let cells = regions.iter().map(Region::cells).sum();
         let costs = Costs {
-            rates: Rates::of(lists.gpu.info().capability, self.kernel),
-            cells: regions.iter().map(Region::cells).sum::<u64>() as f64,
             multiplied: self.spectrum.multiplied_fraction(),
-            subsequences: lists.subsequences() as f64,
-            window: lists.search.rows.window as f64,
-            k: lists.search.k as f64,
+            ..Costs::new(lists.search, lists.gpu, self.kernel, cells, lists.subsequences())
         };
         let fallback = match self.forced {
             true => FORCED_PATIENCE * costs.of_recurrence() + FORCED_PAIRS * costs.of_pair(),

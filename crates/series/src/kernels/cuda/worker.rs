@@ -11,7 +11,7 @@ use super::plan::{Plan, Planner};
 use super::sweep::Sweeper;
 use super::tensor::{Checkpointing, ResumeState, STEP_CELLS, TensorScanner};
 use super::variants::{FP32, FP64};
-use crate::data::{Region, by_position};
+use crate::data::{Neighbors, Region, by_position};
 use crate::exact::{Entry, Join};
 use crate::kernels::hints::{Hints, LazyHints};
 use crate::kernels::lists::TopKLists;
@@ -19,7 +19,7 @@ use crate::kernels::prepared::Search;
 use crate::kernels::searcher::Searcher;
 
 /// The greatest number of pairs that the queue holds. It is smaller where memory is short.
-const MAX_QUEUE: u64 = 1 << 24;
+const MAX_QUEUE: u64 = 10 << 20;
 
 /// A rectangle is never cut smaller to fit a device.
 const LEAST_SIDE: i64 = 1024;
@@ -89,7 +89,7 @@ impl<'a> CudaWorker<'a> {
     ) -> Result<Self> {
         let area = area_of(&own, search);
         let cells = own.iter().map(Region::cells).sum::<u64>();
-        let planner = Planner::new(search, kernel, context);
+        let planner = Planner::new(search, gpu, kernel, context);
         let capacity = (memory / 128).min(cells.max(STEP_CELLS as u64)).min(MAX_QUEUE);
         let Region { rows, columns, .. } = &area;
         // No rectangle needs more memory than that of the first rows and the last columns.
@@ -104,7 +104,7 @@ impl<'a> CudaWorker<'a> {
             let bound = size.map_or(0, |&size| TensorScanner::bytes(subsequences, window, size));
             // The tensor bound's buffers are freed before the recurrence's are allocated.
             let recurrence = Sweeper::bytes(search, &ranges, capacity as usize);
-            Lists::bytes(search, &ranges) + bound.max(recurrence) + 8 * capacity <= memory
+            Lists::bytes(search, &ranges, capacity as usize) + bound.max(recurrence) <= memory
         };
         let longest = (rows.end - rows.start).max(columns.end - columns.start);
         let smaller = |&side: &i64| (side > LEAST_SIDE).then_some(side * 3 / 4);
@@ -144,13 +144,34 @@ impl<'a> CudaWorker<'a> {
             self.found = Some(self.entries(Some(&loaded.lists))?);
         }
         let own: Vec<_> = self.own.iter().filter_map(|region| region.within(&ranges)).collect();
-        let mut lists =
-            Lists::new(self.gpu, self.search, ranges, self.capacity, self.found.as_deref())?;
+        let mut lists = Lists::new(
+            self.gpu,
+            self.search,
+            ranges,
+            self.capacity,
+            self.found.as_deref(),
+            self.context,
+        )?;
         let plan = match &self.planner {
             Some(planner) => planner.plan(&mut lists, &own, self.context)?,
             None => None,
         };
         Ok(CudaRectangle { lists, plan, sweeper: None })
+    }
+
+    /// Runs the whole search, as its only worker. Where it can, the GPU then also computes the reported
+    /// distances, and the result is those. If not, the host must finish the lists that are [found](Searcher::found).
+    pub fn search_alone(&mut self) -> Result<Option<Neighbors>> {
+        let (task, context) = (self.own.clone(), self.context);
+        context.stage("search");
+        self.search_task(&task, &context.progress(task.iter().map(Region::cells).sum()), None)?;
+        context.stage("finish");
+        let Some(CudaRectangle { lists, .. }) = self.loaded.take() else { return Ok(None) };
+        let neighbors = lists.neighbors()?;
+        if neighbors.is_none() {
+            self.found = Some(self.entries(Some(&lists))?);
+        }
+        Ok(neighbors)
     }
 
     /// The entries of all lists, including the newer ones on the device.

@@ -21,7 +21,7 @@ use rayon::prelude::*;
 
 pub(crate) use self::block::SeriesBlock;
 use self::dots::Dots;
-use self::query::PreparedQuery;
+pub(crate) use self::query::PreparedQuery;
 use self::rounding::{LEAST_SQUARES, RAW_TOLERANCE, ROUNDING};
 use crate::data::{Marked, Options};
 use crate::exact::{Kind, Normalization, minkowski_distance, normalized_squares, raw_distance};

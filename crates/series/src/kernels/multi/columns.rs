@@ -4,9 +4,8 @@ use finecomb_core::{Context, CpuKernel, Error, Result, ensure_memory};
 use rayon::prelude::*;
 
 use crate::bounds::RowRecurrence;
-use crate::data::{MultiOptions, PADDING};
+use crate::data::{MultiOptions, PADDING, Region};
 use crate::exact::{Extremes, Key, Kind, Subsequences, power_of_two, raw_distance_above, raw_key};
-use crate::kernels::cpu_only::cpu_kernel;
 
 /// The number of keys in one unit of a z-normalised distance.
 const KEYS_PER_DISTANCE: f64 = power_of_two(33);
@@ -14,6 +13,8 @@ const KEYS_PER_DISTANCE: f64 = power_of_two(33);
 /// The memory for each point of each column: its recurrence, its candidate and its result.
 const BYTES_PER_VALUE: u64 = 160;
 
+/// In an AB-join, each column has the second series after the first, with a gap between. The search is
+/// then a rectangle of their self-join, where the nearest of tied candidates is also the earliest.
 pub(crate) struct Columns<'a> {
     pub options: &'a MultiOptions,
     /// Each column's recurrence, in the caller's order.
@@ -21,6 +22,8 @@ pub(crate) struct Columns<'a> {
     /// The indices of the included columns, then those of the others.
     pub order: Vec<usize>,
     pub kernel: CpuKernel,
+    /// The index at which the second series starts.
+    pub second_start: Option<usize>,
 }
 
 /// The exact distance between two subsequences in some number of dimensions.
@@ -33,23 +36,51 @@ pub(crate) struct Term {
 }
 
 impl<'a> Columns<'a> {
+    /// Checks the input, and returns the number of pairs of subsequences.
+    pub fn check(
+        columns: &[&[f64]],
+        against: Option<&[&[f64]]>,
+        options: &MultiOptions,
+    ) -> Result<f64> {
+        options.check(columns.len())?;
+        options.profile.check(against.is_none())?;
+        let subsequences = |columns: &[&[f64]], what| {
+            let points = columns[0].len();
+            match columns.iter().position(|column| column.len() != points) {
+                Some(other) => Err(Error::Data(format!(
+                    "column {other} has {} points and column 0 has {points}; they must have as many",
+                    columns[other].len()
+                ))),
+                None => Ok(options.profile.subsequence_count(points, what)? as f64),
+            }
+        };
+        let rows = subsequences(columns, "the series")?;
+        match against {
+            None => Ok(rows * rows / 2.0),
+            Some(against) if against.len() == columns.len() => {
+                Ok(rows * subsequences(against, "the second series")?)
+            }
+            Some(against) => Err(Error::Data(format!(
+                "the series has {} columns and the second series {}; they must have as many",
+                columns.len(),
+                against.len()
+            ))),
+        }
+    }
+
+    /// Prepares columns that have been [checked](Self::check).
     pub fn new(
-        columns: &[impl AsRef<[f64]>],
+        columns: &[&[f64]],
+        against: Option<&[&[f64]]>,
         options: &'a MultiOptions,
+        kernel: CpuKernel,
         context: &Context,
     ) -> Result<Self> {
-        let columns: Vec<_> = columns.iter().map(AsRef::as_ref).collect();
         let (count, profile) = (columns.len(), &options.profile);
-        options.check(count)?;
-        let points = columns[0].len();
-        if let Some(other) = columns.iter().position(|column| column.len() != points) {
-            return Err(Error::Data(format!(
-                "column {other} has {} points and column 0 has {points}; they must have as many",
-                columns[other].len()
-            )));
-        }
+        let second_start = against.map(|_| columns[0].len() + PADDING);
+        let points =
+            second_start.zip(against).map_or(columns[0].len(), |(start, it)| start + it[0].len());
         let subsequences = profile.subsequence_count(points, "the series")?;
-        let kernel = cpu_kernel(context, "a profile of several columns")?;
         let values = (points + 2 * PADDING) as u64 * count as u64;
         let bytes = values.saturating_mul(BYTES_PER_VALUE + count.div_ceil(8) as u64);
         ensure_memory(bytes, "the profile", "use fewer columns or a shorter series")?;
@@ -59,6 +90,8 @@ impl<'a> Columns<'a> {
         let recurrence = |(column, values): (usize, &&[f64])| {
             let mut own = profile.clone();
             own.marked_constant[0] = marks.chunks(subsequences).nth(column).map(Into::into);
+            let joined = against.map(|it| [values, &[f64::NAN; PADDING][..], it[column]].concat());
+            let values = joined.as_deref().unwrap_or(values);
             Ok(RowRecurrence::new(
                 Subsequences::new(values, &own, kernel.level(), context)?,
                 profile,
@@ -68,29 +101,51 @@ impl<'a> Columns<'a> {
             context.install(|| columns.par_iter().enumerate().map(recurrence).collect());
         let others = (0..count).filter(|column| !options.include.contains(column));
         let order = options.include.iter().copied().chain(others).collect();
-        let columns = Self { options, recurrences: recurrences?, order, kernel };
-        columns.warn_of_gaps(context);
-        Ok(columns)
+        Ok(Self { options, recurrences: recurrences?, order, kernel, second_start })
     }
 
-    fn warn_of_gaps(&self, context: &Context) {
+    /// Warns of the subsequences that touch a gap.
+    pub fn warn_of_gaps(&self, context: &Context) {
         let has_gap = |&index: &usize| {
             self.recurrences
                 .iter()
                 .any(|recurrence| recurrence.subsequences.kinds[PADDING + index] == Kind::Gap)
         };
-        let (lost, all) = ((0..self.subsequences()).filter(has_gap).count(), self.subsequences());
-        if lost > 0 {
-            let percent = 100.0 * lost as f64 / all as f64;
-            context.warn(&format!(
-                "{lost} of the {all} windows ({percent:.1}%) touch a gap in some column, and are not \
-                 matched in it"
-            ));
+        let second =
+            self.second_start.map(|start| (start..self.subsequences(), " of the second series"));
+        for (indices, whose) in [(0..self.queries(), "")].into_iter().chain(second) {
+            let (all, lost) = (indices.len(), indices.filter(has_gap).count());
+            if lost > 0 {
+                let percent = 100.0 * lost as f64 / all as f64;
+                context.warn(&format!(
+                    "{lost} of the {all} windows{whose} ({percent:.1}%) touch a gap in some column, and \
+                     are not matched in it"
+                ));
+            }
         }
     }
 
     pub fn subsequences(&self) -> usize {
         self.recurrences[0].subsequences.positions().len()
+    }
+
+    pub fn is_self_join(&self) -> bool {
+        self.second_start.is_none()
+    }
+
+    /// The number of subsequences, from the first on, that get neighbours.
+    pub fn queries(&self) -> usize {
+        let of_first = |start: usize| start + 1 - PADDING - self.options.profile.window;
+        self.second_start.map_or(self.subsequences(), of_first)
+    }
+
+    /// The cells to search.
+    pub fn matrix(&self) -> Region {
+        let all = Region::whole(self.subsequences(), self.subsequences(), Some(self.zone()));
+        let Some(start) = self.second_start else { return all };
+        let [first, queries, start] = [PADDING, self.queries(), start].map(|it| it as i64);
+        all.within(&[first..first + queries, first + start..all.columns.end])
+            .expect("both have a subsequence")
     }
 
     /// The least and the greatest sample of all columns.
@@ -101,7 +156,11 @@ impl<'a> Columns<'a> {
     }
 
     pub fn zone(&self) -> usize {
-        self.options.profile.exclusion_zone().min(self.subsequences())
+        if self.is_self_join() {
+            self.options.profile.exclusion_zone().min(self.subsequences())
+        } else {
+            0
+        }
     }
 
     /// The distance between the subsequences at the indices `i` and `j`, in one column.
@@ -129,6 +188,26 @@ impl<'a> Columns<'a> {
             term.distance = sum / f64::from(count);
         }
         terms
+    }
+
+    /// The key of two subsequences in `last + 1` dimensions.
+    pub fn exact_key(&self, [i, j]: [usize; 2], last: usize) -> Key {
+        self.key(self.exact_distances(i, j)[last].distance)
+    }
+
+    /// The factors that turn a sum of the roots of `last + 1` scores into a mean distance. The lower and
+    /// the upper factor leave room for rounding.
+    pub fn unit(&self, last: usize) -> [f64; 2] {
+        let profile = &self.options.profile;
+        let root = if profile.normalize { (2.0 * profile.window as f64).sqrt() } else { 1.0 };
+        let rounding = (2 * self.recurrences.len() + 8) as f64 * f64::EPSILON;
+        [1.0 - rounding, 1.0 + rounding].map(|it| it * root / (last + 1) as f64)
+    }
+
+    /// The least and the greatest key of a pair whose sum of `last + 1` roots has these bounds.
+    pub fn keys(&self, [lower, upper]: [f64; 2], last: usize) -> (Key, Key) {
+        let [least, most] = self.unit(last);
+        (self.key(lower * least), self.key(upper * most))
     }
 
     /// Rounds a distance to the key that orders candidates. It is coarse enough that rounding

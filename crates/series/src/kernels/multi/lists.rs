@@ -2,9 +2,14 @@
 
 use std::ops::Range;
 
+use rayon::prelude::*;
+
 use super::columns::Columns;
 use crate::data::PADDING;
 use crate::exact::{Entry, Key, Query, SharedLists};
+
+/// Stands for the neighbour of a subsequence that has none.
+pub(crate) const NO_NEIGHBOR: u32 = u32::MAX;
 
 /// Each subsequence has an entry for each number of dimensions, which is a top-k list with k = 1.
 pub(crate) struct MultiLists<'a> {
@@ -13,9 +18,18 @@ pub(crate) struct MultiLists<'a> {
 }
 
 impl<'a> MultiLists<'a> {
-    pub fn new(columns: &'a Columns<'a>) -> Self {
-        let entries = SharedLists::new(columns.subsequences(), columns.recurrences.len());
-        Self { columns, entries }
+    /// Lists that start with any `earlier` neighbours, as [`neighbors`](Self::neighbors) gives them.
+    pub fn new(columns: &'a Columns<'a>, earlier: &[u32]) -> Self {
+        let entries = SharedLists::new(columns.queries(), columns.recurrences.len());
+        let (lists, count) = (Self { columns, entries }, columns.recurrences.len());
+        earlier.par_iter().enumerate().filter(|(_, other)| **other != NO_NEIGHBOR).for_each(
+            |(at, &other)| {
+                let (pair, last) = ([at / count, other as usize], at % count);
+                let key = columns.exact_key(pair, last);
+                lists.offer(pair, last, (key, key), 0);
+            },
+        );
+        lists
     }
 
     /// Offers the subsequence `other`, whose key lies within `keys`, to the one at `index` in
@@ -28,17 +42,15 @@ impl<'a> MultiLists<'a> {
         diagonal: usize,
     ) -> f64 {
         let (columns, new) = (self.columns, Entry::new((PADDING + other) as u32, keys));
-        let query = Query::in_self_join(PADDING + index, columns.options.profile.exclusion_zone());
-        let refine = |position: usize| {
-            columns.key(columns.exact_distances(index, position - PADDING)[last].distance)
-        };
+        let query = Query::in_self_join(PADDING + index, columns.zone());
+        let refine = |position: usize| columns.exact_key([index, position - PADDING], last);
         self.entries.update(index, |entries| {
             new.insert(&mut entries[last..=last], &query, refine);
             self.threshold(index, &entries[last], diagonal)
         })
     }
 
-    /// Calls `take` with each of `indices`, each `last` and the pruning threshold that
+    /// Calls `take` with each of `indices` that has lists, each `last` and the pruning threshold that
     /// [`offer`](Self::offer) would return for them.
     pub fn thresholds(
         &self,
@@ -46,7 +58,8 @@ impl<'a> MultiLists<'a> {
         diagonal: usize,
         mut take: impl FnMut(usize, usize, f64),
     ) {
-        self.entries.for_each(indices, |index, entries| {
+        let end = indices.end.min(self.columns.queries());
+        self.entries.for_each(indices.start.min(end)..end, |index, entries| {
             for (last, kept) in entries.iter().enumerate() {
                 take(index, last, self.threshold(index, kept, diagonal));
             }
@@ -64,14 +77,11 @@ impl<'a> MultiLists<'a> {
     }
 
     /// The indices of the neighbours of each subsequence in turn.
-    pub fn into_neighbors(self) -> Vec<i64> {
-        let count = self.columns.subsequences();
-        let mut neighbors = Vec::with_capacity(count * self.columns.recurrences.len());
+    pub fn neighbors(&self) -> Vec<u32> {
         let index = |kept: &Entry| match *kept {
-            Entry::EMPTY => -1,
-            _ => i64::from(kept.position) - PADDING as i64,
+            Entry::EMPTY => NO_NEIGHBOR,
+            _ => kept.position - PADDING as u32,
         };
-        self.entries.for_each(0..count, |_, entries| neighbors.extend(entries.iter().map(index)));
-        neighbors
+        self.entries.entries().par_iter().map(index).collect()
     }
 }

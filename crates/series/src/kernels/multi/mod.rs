@@ -6,5 +6,5 @@ mod lists;
 mod sweep;
 
 pub(crate) use self::columns::{Columns, Term};
-pub(crate) use self::lists::MultiLists;
-pub(crate) use self::sweep::sweep_columns;
+pub(crate) use self::lists::{MultiLists, NO_NEIGHBOR};
+pub(crate) use self::sweep::{network, sweep_columns};

@@ -11,24 +11,22 @@
 //! Sorting and adding lower bounds gives lower bounds, so a cell that fails the test cannot be a
 //! neighbour.
 
-use std::ops::Range;
-
 use fearless_simd::{dispatch, f64x8, prelude::*};
 use fearless_simd_macros::simd;
-use finecomb_core::{Context, Progress, Result};
+use finecomb_core::{Progress, Result};
 use rayon::prelude::*;
 
 use super::columns::Columns;
 use super::lists::MultiLists;
 use crate::bounds::{LANES, UNBOUNDED};
-use crate::data::PADDING;
+use crate::data::{Banding, MultiOptions, PADDING, Region};
 
 /// The number of diagonals in a band. With up to ten columns, its sums and roots stay in a 32 kB
 /// cache.
 const WIDTH: usize = 128;
 
 /// The first bands are this narrow, since all ties within a band pass its pruning thresholds.
-const FIRST_WIDTH: usize = 16;
+const FIRST_WIDTH: i64 = 16;
 
 /// A tile has at least this many rows, to repay recomputing its sums.
 const LEAST_HEIGHT: usize = 2048;
@@ -41,45 +39,31 @@ const ROWS_PER_REPORT: usize = 256;
 #[repr(align(64))]
 struct Band([[f64; LANES]; WIDTH / LANES]);
 
-/// A band of diagonals over some rows, which are indices of subsequences.
-struct MultiTile {
-    rows: Range<usize>,
-    diagonals: Range<usize>,
-}
-
-/// Offers to `lists` every cell that could be a neighbour.
+/// Offers to `lists` every cell of `region` that could be a neighbour, and some cells beside it.
 pub(crate) fn sweep_columns(
     columns: &Columns,
     lists: &MultiLists,
-    context: &Context,
+    region: &Region,
+    progress: &Progress,
 ) -> Result<()> {
-    let (subsequences, first) = (columns.subsequences(), columns.zone() + 1);
-    let height = LEAST_HEIGHT.max(16 * columns.options.profile.window);
-    let band_from = |start: usize| start..start + (start - first).clamp(FIRST_WIDTH, WIDTH);
-    let bands = std::iter::successors(Some(band_from(first)), |band| Some(band_from(band.end)))
-        .take_while(|band| band.start < subsequences);
-    let total =
-        bands.clone().map(|band| (subsequences - band.start) as u64 * band.len() as u64).sum();
-    let tiles = bands.flat_map(|band| {
-        let end = subsequences - band.start;
-        let tile =
-            move |top| MultiTile { rows: top..end.min(top + height), diagonals: band.clone() };
-        (0..end).step_by(height).map(tile)
-    });
-    let (progress, network) = (context.progress(total), network(columns));
-    context.install(|| {
+    let height = LEAST_HEIGHT.max(16 * columns.options.profile.window) as i64;
+    let banding = Banding { first: FIRST_WIDTH, usual: WIDTH as i64, cells: 0 };
+    let bands = region.bands(&banding, columns.is_self_join());
+    let tiles = bands.into_iter().flat_map(|band| band.tiles(height));
+    let network = network(columns.recurrences.len(), columns.options);
+    progress.context().install(|| {
         tiles.par_bridge().try_for_each(|tile| {
             let mut sweep = MultiSweep::new(columns, lists, &network, tile);
-            dispatch!(columns.kernel.level(), simd => run(simd, &mut sweep, &progress))
+            dispatch!(columns.kernel.level(), simd => run(simd, &mut sweep, progress))
         })
     })
 }
 
 /// The comparators that put the columns in order: after each, the first of its places has the lesser
 /// value. It is Batcher's merge exchange (Knuth, volume 3, algorithm 5.2.2M).
-fn network(columns: &Columns) -> Vec<[usize; 2]> {
-    let fixed = columns.options.include.len();
-    let count = columns.recurrences.len() - fixed;
+pub(crate) fn network(columns: usize, options: &MultiOptions) -> Vec<[usize; 2]> {
+    let fixed = options.include.len();
+    let count = columns - fixed;
     let halvings = |from: usize| std::iter::successors(Some(from), |power| Some(power / 2));
     let top = count.next_power_of_two() / 2;
     let mut comparators = Vec::new();
@@ -90,7 +74,7 @@ fn network(columns: &Columns) -> Vec<[usize; 2]> {
             comparators.extend(places.map(|place| [fixed + place, fixed + place + distance]));
         }
     }
-    if columns.options.furthest_first {
+    if options.furthest_first {
         comparators.iter_mut().for_each(|places| places.reverse());
     }
     comparators
@@ -100,7 +84,7 @@ struct MultiSweep<'a> {
     columns: &'a Columns<'a>,
     lists: &'a MultiLists<'a>,
     network: &'a [[usize; 2]],
-    tile: MultiTile,
+    tile: Region,
     /// The sums of each column in `order`.
     sums: Vec<Band>,
     /// The square roots of the lower bounds: for each column in `order`, and once sorted for each
@@ -109,9 +93,8 @@ struct MultiSweep<'a> {
     /// For each dimension, the pruning thresholds of the tile's rows and of its columns, as sums of
     /// roots.
     thresholds: Vec<[Vec<f64>; 2]>,
-    /// For each dimension, the factors that turn a sum of roots into a mean distance. The lower and
-    /// the upper factor leave room for rounding.
-    units: Vec<[f64; 2]>,
+    /// For each dimension, the factor that turns a mean distance into a sum of roots.
+    inverses: Vec<f64>,
 }
 
 impl<'a> MultiSweep<'a> {
@@ -119,32 +102,37 @@ impl<'a> MultiSweep<'a> {
         columns: &'a Columns,
         lists: &'a MultiLists,
         network: &'a [[usize; 2]],
-        tile: MultiTile,
+        tile: Region,
     ) -> Self {
-        let (count, profile) = (columns.recurrences.len(), &columns.options.profile);
-        let root = if profile.normalize { (2.0 * profile.window as f64).sqrt() } else { 1.0 };
-        let rounding = (2 * count + 8) as f64 * f64::EPSILON;
-        let unit =
-            |last: usize| [1.0 - rounding, 1.0 + rounding].map(|it| it * root / (last + 1) as f64);
-        let units: Vec<_> = (0..count).map(unit).collect();
-        let inverses: Vec<_> = units.iter().map(|unit| 1.0 / unit[0]).collect();
-        let lengths = [tile.rows.len(), tile.rows.len() + tile.diagonals.len()];
+        let count = columns.recurrences.len();
+        let inverses: Vec<_> = (0..count).map(|last| 1.0 / columns.unit(last)[0]).collect();
+        let (height, width) =
+            (tile.height() as usize, (tile.width() as usize).next_multiple_of(LANES));
+        let (lengths, diagonal) = ([height, height + width], tile.diagonals.start as usize);
         let mut thresholds = vec![lengths.map(|length| vec![f64::NEG_INFINITY; length]); count];
-        for (side, start) in [0, tile.diagonals.start].into_iter().enumerate() {
-            let start = tile.rows.start + start;
-            let indices = start..columns.subsequences().min(start + lengths[side]);
-            lists.thresholds(indices, tile.diagonals.start, |index, last, threshold| {
+        for (side, start) in [0, diagonal].into_iter().enumerate() {
+            let start = tile.rows.start as usize - PADDING + start;
+            lists.thresholds(start..start + lengths[side], diagonal, |index, last, threshold| {
                 thresholds[last][side][index - start] = threshold * inverses[last];
             });
         }
         let bands = vec![Band([[0.0; LANES]; WIDTH / LANES]); count];
-        Self { columns, lists, network, tile, sums: bands.clone(), roots: bands, thresholds, units }
+        Self {
+            columns,
+            lists,
+            network,
+            tile,
+            sums: bands.clone(),
+            roots: bands,
+            thresholds,
+            inverses,
+        }
     }
 
     /// The positions of the row of a step and of its first column.
     fn positions(&self, step: usize) -> (usize, usize) {
-        let row = PADDING + self.tile.rows.start + step;
-        (row, row + self.tile.diagonals.start)
+        let row = self.tile.rows.start as usize + step;
+        (row, row + self.tile.diagonals.start as usize)
     }
 
     /// Offers the cells of one vector that pass their pruning thresholds.
@@ -166,7 +154,7 @@ impl<'a> MultiSweep<'a> {
         }
         // No true root of a cell is further above its lower bound than this.
         let margin = squared_margin.sqrt();
-        let (index, diagonal) = (row - PADDING, self.tile.diagonals.start);
+        let (index, diagonal) = (row - PADDING, self.tile.diagonals.start as usize);
         let mut sum = zero;
         for (last, [row_thresholds, column_thresholds]) in self.thresholds.iter_mut().enumerate() {
             sum += f64x8::load_array_ref(simd, &self.roots[last].0[vector]);
@@ -179,16 +167,16 @@ impl<'a> MultiSweep<'a> {
             while lanes != 0 {
                 let lane = lanes.trailing_zeros() as usize;
                 lanes &= lanes - 1;
-                let (lower, [least, most]) = (sum[lane], self.units[last]);
-                let upper = lower + margin[lane] * (last + 1) as f64;
-                let keys = (self.columns.key(lower * least), self.columns.key(upper * most));
+                let lower = sum[lane];
+                let keys =
+                    self.columns.keys([lower, lower + margin[lane] * (last + 1) as f64], last);
                 let other = index + diagonal + vector * LANES + lane;
                 let ends = [
                     (&mut *row_threshold, [index, other]),
                     (&mut column_thresholds[lane], [other, index]),
                 ];
                 for (threshold, pair) in ends.into_iter().filter(|end| lower < *end.0) {
-                    *threshold = self.lists.offer(pair, last, keys, diagonal) / least;
+                    *threshold = self.lists.offer(pair, last, keys, diagonal) * self.inverses[last];
                 }
             }
         }
@@ -197,8 +185,9 @@ impl<'a> MultiSweep<'a> {
 
 #[simd]
 fn run<S: Simd>(simd: S, sweep: &mut MultiSweep, progress: &Progress) -> Result<()> {
-    let (width, height) = (sweep.tile.diagonals.len(), sweep.tile.rows.len());
-    let vectors = width / LANES;
+    let (vectors, height) =
+        ((sweep.tile.width() as usize).div_ceil(LANES), sweep.tile.height() as usize);
+    let mut reported = sweep.tile.rows.start;
     for step in 0..height {
         let (row, first) = sweep.positions(step);
         let columns = sweep.columns.order.iter().zip(&mut sweep.sums).zip(&mut sweep.roots);
@@ -238,9 +227,10 @@ fn run<S: Simd>(simd: S, sweep: &mut MultiSweep, progress: &Progress) -> Result<
                 sweep.inspect(simd, step, vector);
             }
         }
-        if (step + 1) % ROWS_PER_REPORT == 0 {
-            progress.advance((ROWS_PER_REPORT * width) as u64)?;
+        if (step + 1) % ROWS_PER_REPORT == 0 || step + 1 == height {
+            let rows = std::mem::replace(&mut reported, row as i64 + 1)..row as i64 + 1;
+            progress.advance(Region { rows, ..sweep.tile.clone() }.cells())?;
         }
     }
-    progress.advance((height % ROWS_PER_REPORT * width) as u64)
+    Ok(())
 }

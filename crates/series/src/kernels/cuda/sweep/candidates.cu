@@ -20,7 +20,7 @@ extern "C" __global__ void follow_lists(const __grid_constant__ Maintenance main
   u64 threshold = INFINITE_THRESHOLD;
   if (exact != NO_THRESHOLD) {
     const double distance = __longlong_as_double(min(key + 1, INFINITE_THRESHOLD >> 12) << 12) * maintenance.raw_scale;
-    const double score = arrays.normalizations ? (key + 1) / KEYS_PER_UNIT : distance * distance;
+    const double score = arrays.series.normalizations ? (key + 1) / KEYS_PER_UNIT : distance * distance;
     threshold = __double_as_longlong(score * maintenance.candidates.widening);
   }
   thresholds.own[position] = maintenance.is_first ? threshold : min(threshold, thresholds.own[position]);

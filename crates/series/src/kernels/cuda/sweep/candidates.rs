@@ -6,9 +6,7 @@ use finecomb_core::Result;
 use finecomb_gpu::cuda::{Address, Buffer, Buffers, Kernel};
 use finecomb_gpu::{Source, mirror};
 
-use crate::kernels::cuda::lists::{self, Axis, Lists, from_zero};
-
-const THREADS: usize = 256;
+use crate::kernels::cuda::lists::{self, Axis, Lists, THREADS, from_zero};
 
 /// The source made of `lists.cuh`, `candidates.cuh` and then `files`.
 pub(super) fn source_with(name: &'static str, files: &[&str]) -> Source {

@@ -11,21 +11,24 @@ use finecomb_gpu::{Source, mirror};
 
 use self::candidates::Candidates;
 use super::lists::{self, Axis, Lists, padded, upload_range};
+use super::rates::Rates;
 use crate::bounds::Fp32Recurrence;
-use crate::data::{Banding, PADDING, Region, halves};
+use crate::data::{Banding, PADDING, Region};
 use crate::exact::Join;
 use crate::kernels::prepared::Search;
 
 const WARP: usize = 32;
+
+/// The time of a cell in FP32, in instructions, as measured on an H100.
+pub(super) const CELL_INSTRUCTIONS: f64 = 6.4;
 
 /// A *unit* is the cells that one warp searches in FP32. It has `UNIT_WIDTH` diagonals, and its
 /// first row and diagonal are multiples of `UNIT_ALIGNMENT`.
 const UNIT_WIDTH: i64 = 512;
 const UNIT_ALIGNMENT: i64 = 32;
 
-/// The number of warps that share a multiprocessor, which sets their registers. 12 are no faster on
-/// an H100.
-const WARPS_AT_ONCE: u64 = 16;
+/// With a greater k, the lists alone set the pruning thresholds, since an estimate would take k steps to.
+const MAX_TIGHTENED_K: usize = 32;
 
 /// A launch has at most this many units.
 const MAX_UNITS: usize = 1 << 18;
@@ -38,8 +41,7 @@ fn source(normalized: bool, double: bool) -> Source {
         .mirrors::<DeviceRecurrence>()
         .mirrors::<SweepArguments>()
         .define("NORMALIZED", u8::from(normalized))
-        .define("DOUBLE", u8::from(double))
-        .define("WARPS_AT_ONCE", WARPS_AT_ONCE);
+        .define("DOUBLE", u8::from(double));
     // This keeps the written order, which reuses more operands: 5% faster on an H100.
     if normalized && !double { source.option("--ptxas-options=-O1") } else { source }
 }
@@ -81,6 +83,8 @@ pub(super) struct Sweeper {
     /// The FP32 kernel, and the row at which each of its units gave up.
     fp32: Option<(Kernel, Buffer<i32>)>,
     fp64: Kernel,
+    /// The number of warps that the GPU runs at once.
+    warps: usize,
     /// The number of FP32 instructions that take as long as one in FP64.
     double_cost: u64,
     /// The greatest number of rows between recomputed sums.
@@ -100,9 +104,8 @@ impl Sweeper {
     pub fn new(lists: &Lists, only_fp64: bool, context: &Context) -> Result<Self> {
         let (gpu, search) = (lists.gpu, lists.search);
         let (window, normalized) = (search.rows.window, search.rows.is_normalized());
-        // Only data-centre GPUs have many FP64 units.
-        let double_cost =
-            if matches!(gpu.info().capability.0, 70 | 80 | 90 | 100) { 2 } else { 64 };
+        let rates = Rates::of(gpu.info());
+        let double_cost = (rates.single_products / rates.double_products) as u64;
         // Recomputing costs the window divided by the height, but the error bound grows with the
         // height.
         let balanced = (256 * window.isqrt()).max(2 * window).max(4096);
@@ -124,33 +127,43 @@ impl Sweeper {
             };
             let error = if only_fp64 { Vec::new() } else { context.install(error) };
             let samples = if normalized { held.clone() } else { held.start..held.end + window };
-            let mut upload = |values: &[f64]| upload_range(&mut buffers, values, held.clone());
+            let mut upload =
+                |values: &[f64]| upload_range(gpu, &mut buffers, values, held.clone(), context);
             let [entering, norm, scale, mean, double_error] =
                 [&of.terms[1], &of.norm, &of.scale, &of.mean, &of.error].map(|array| upload(array));
             recurrences[axis as usize..].fill(DeviceRecurrence {
-                terms: [upload_range(&mut buffers, &of.terms[0], samples)?, entering?],
+                terms: [
+                    upload_range(gpu, &mut buffers, &of.terms[0], samples, context)?,
+                    entering?,
+                ],
                 norm: norm?,
                 scale: scale?,
                 mean: mean?,
                 error: double_error?,
-                fp32_error: lists::from_zero::<f32>(buffers.upload(&error)?, held.start),
-                restart: upload_range(&mut buffers, &of.restart, held)?,
+                fp32_error: lists::from_zero::<f32>(
+                    buffers.keep(gpu.upload_large(&error, context)?),
+                    held.start,
+                ),
+                restart: upload_range(gpu, &mut buffers, &of.restart, held, context)?,
             });
         }
         let kernel = |double| gpu.kernel(&source(normalized, double), "sweep", WARP);
         let resume = || gpu.zeros(lists.capacity().min(MAX_UNITS));
+        let fp32 = if only_fp64 { None } else { Some((kernel(false)?, resume()?)) };
+        let fp64 = kernel(true)?;
         Ok(Self {
+            warps: fp32.as_ref().map_or(&fp64, |(kernel, _)| kernel).resident_blocks()?,
             candidates: Candidates::new(lists)?,
             recurrences,
-            fp32: if only_fp64 { None } else { Some((kernel(false)?, resume()?)) },
-            fp64: kernel(true)?,
+            fp32,
+            fp64,
             double_cost,
             height,
             _buffers: buffers,
         })
     }
 
-    /// Searches `region` in launches of about 50 ms, and leaves its results in the lists.
+    /// Searches `region` in launches of about 60 ms, and leaves its results in the lists.
     pub fn search(
         &mut self,
         lists: &mut Lists,
@@ -161,12 +174,13 @@ impl Sweeper {
         // longer.
         let cost =
             if self.fp32.is_some() { self.double_cost.div_ceil(8) } else { self.double_cost };
-        let cells = lists.gpu.info().multiprocessors as u64 * 2_000_000_000 / cost;
+        let rates = Rates::of(lists.gpu.info());
+        let cells = rates.in_launch(CELL_INSTRUCTIONS * cost as f64 / rates.single_products) as u64;
         let banding = Banding { first: UNIT_WIDTH, usual: 8 * UNIT_WIDTH, cells };
         for band in region.bands(&banding, lists.search.join != Join::AbJoin) {
             let height = (band.height() as u64).div_ceil(band.cells().div_ceil(cells).max(1));
             for tile in band.tiles(height.max(1) as i64) {
-                self.search_tile(lists, &tile, true, advance)?;
+                self.search_tile(lists, &tile, lists.search.k <= MAX_TIGHTENED_K, advance)?;
             }
         }
         self.candidates.refine(lists)
@@ -190,7 +204,7 @@ impl Sweeper {
             }
             self.candidates.refine(lists)?;
         }
-        halves_of(tile).try_for_each(|half| self.search_tile(lists, &half, tighten, advance))
+        tile.halves().try_for_each(|half| self.search_tile(lists, &half, tighten, advance))
     }
 
     /// Starts the kernels on a tile. Returns false, and starts nothing, if the tile has too many
@@ -229,20 +243,10 @@ impl Sweeper {
     /// The number of rows in a unit. Short units recompute their sums more often, and tall ones
     /// leave more of the device idle at the end of a launch; this balances the two.
     fn unit_height(&self, lists: &Lists, tile: &Region) -> usize {
-        let warps = lists.gpu.info().multiprocessors as u64 * WARPS_AT_ONCE;
-        let rows_in_turn = tile.cells() / (warps * tile.width().min(UNIT_WIDTH) as u64);
+        let rows_in_turn = tile.cells() / (self.warps as u64 * tile.width().min(UNIT_WIDTH) as u64);
         let height = ((lists.search.rows.window + 200) * rows_in_turn as usize).isqrt();
         height.next_multiple_of(UNIT_ALIGNMENT as usize).clamp(64, self.height)
     }
-}
-
-/// Halves a tile that has more than one cell, across its longer side.
-fn halves_of(tile: &Region) -> impl Iterator<Item = Region> + use<> {
-    let halves = match tile.height() > tile.width() {
-        true => halves(&tile.rows).map(|rows| tile.stripe(rows)),
-        false => halves(&tile.diagonals).map(|diagonals| tile.band(diagonals)),
-    };
-    halves.into_iter().filter(|half| half.cells() > 0)
 }
 
 #[cfg(test)]
@@ -254,10 +258,10 @@ mod tests {
 
     #[test]
     fn the_kernels_compile() {
-        assert_compiles(&FP64, &candidates::source(), 256, 0);
+        assert_compiles(&FP64, &candidates::source(), lists::THREADS, 0);
         for normalized in [true, false] {
-            assert_compiles(&FP32, &source(normalized, false), 256, 0);
-            assert_compiles(&FP64, &source(normalized, true), 256, 0);
+            assert_compiles(&FP32, &source(normalized, false), WARP, 0);
+            assert_compiles(&FP64, &source(normalized, true), WARP, 0);
         }
     }
 }

@@ -7,7 +7,7 @@ struct Centred {
 
   __device__ __forceinline__ Centred(const SweepArguments& s, int axis, int position) {
     const Recurrence& of = s.recurrences[axis];
-    samples = (!NORMALIZED ? of.terms[0] : axis ? s.lists.columns.samples : s.lists.rows.samples) + position;
+    samples = (!NORMALIZED ? of.terms[0] : axis ? s.lists.columns.series.samples : s.lists.rows.series.samples) + position;
     if (!NORMALIZED) return;
     scale = __ldg(of.scale + position), mean = __ldg(of.mean + position);
     first = __ldg(samples) * scale;

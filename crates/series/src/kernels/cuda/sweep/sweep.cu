@@ -13,7 +13,12 @@
 // it in FP32, and gives up if the last two tests cost more than FP32 saves. Two warps then finish
 // it in FP64.
 //
-// Macros: NORMALIZED and DOUBLE, 0 or 1; WARPS_AT_ONCE, the warps that share a multiprocessor.
+// Macros: NORMALIZED and DOUBLE, 0 or 1.
+
+// The warps that share a multiprocessor, which sets their registers. 12 are no faster on an H100
+// than 16, and the shared memory of most other GPUs holds fewer.
+constexpr int WARP_BYTES = sizeof(column_ring) + sizeof(row_batch) + sizeof(square_sums) + sizeof(cursors) + 1024;
+constexpr int WARPS_AT_ONCE = MOST_SHARED_BYTES / WARP_BYTES < 16 ? MOST_SHARED_BYTES / WARP_BYTES : 16;
 
 // What the slow tests cost beside their FP64 arithmetic, in FP32 instructions on an H100. Much of
 // it is waiting for memory. A unit starts with a credit: what FP32 saves on CREDITED_SQUARES
@@ -76,6 +81,32 @@ __device__ __forceinline__ bool is_live(const SweepArguments& s, int row, int co
     }
   }
   return searched[0] && searched[1] && is_query;
+}
+
+// Whether the levels of some raw rows and columns lie too far apart for any cell to enter a list. Most
+// units of a series that drifts do.
+__device__ __forceinline__ bool are_apart(const SweepArguments& s, int row, int column, int rows) {
+  const int firsts[] = {row, column}, counts[] = {rows, min(rows + WARP_WIDTH, (int)s.ranges[1][1] - column)};
+  // Rows that start above their columns must stay above them, and otherwise below.
+  const double sign = s.recurrences[0].terms[0][row] > s.recurrences[1].terms[0][column] ? 1 : -1;
+  double least[] = {0x1p1000, 0x1p1000}, threshold = 0;
+  for (int first = 0; first < max(counts[0], counts[1]) + s.lists.window; first += 8 * WARP) {
+#pragma unroll
+    for (int i = 0; i < 16; i++) {
+      const int axis = i % 2, at = first + i / 2 * WARP + threadIdx.x, position = firsts[axis] + at;
+      const u64* own = s.candidates.thresholds[axis].own;
+      if (at < counts[axis] + s.lists.window) least[axis] = fmin(least[axis], (axis ? -sign : sign) * __ldg(s.recurrences[axis].terms[0] + position));
+      const bool is_query = own && at < counts[axis] && s.has(axis, position) && __ldg(s.recurrences[axis].error + position) >= 0;
+      if (is_query) threshold = fmax(threshold, __longlong_as_double(__ldcg(own + position)));
+    }
+#pragma unroll
+    for (int apart = WARP / 2; apart; apart /= 2) least[1] = fmin(least[1], __shfl_xor_sync(ALL_LANES, least[1], apart));
+    if (__any_sync(ALL_LANES, least[0] + least[1] <= 0)) return false;
+  }
+#pragma unroll
+  for (int apart = WARP / 2; apart; apart /= 2) least[0] = fmin(least[0], __shfl_xor_sync(ALL_LANES, least[0], apart));
+  const double gap = least[0] + least[1];
+  return __all_sync(ALL_LANES, gap * gap * s.lists.window * (1 - 0x1p-20) > threshold + 0x1p-900);
 }
 
 __device__ __forceinline__ void load(Subsequence (&subsequences)[GROUP], const Group& group) {
@@ -326,7 +357,8 @@ extern "C" __global__ __launch_bounds__(WARP, WARPS_AT_ONCE) void sweep(const __
   const long long begin = max(DOUBLE && s.resume ? s.resume[unit] : top, first_inside);
   const long long end = min(min(top + s.height, rows[1]), columns[1] - diagonal);
   int stop = FINISHED;
-  if (diagonal < diagonals[1] && begin < end && is_live(s, begin, begin + diagonal, end - begin, diagonal)) {
+  if (diagonal < diagonals[1] && begin < end && is_live(s, begin, begin + diagonal, end - begin, diagonal) &&
+      (NORMALIZED || !are_apart(s, begin, begin + diagonal, end - begin))) {
     stop = search_rows(s, begin, end, diagonal);
   }
   if (!DOUBLE) s.resume[unit] = stop;

@@ -10,6 +10,7 @@ struct ArrangeArguments {
   Terms* terms;
   Tile* tiles;
   u32* places;  // by position
+  double* norms;  // of raw subsequences, by position, before they are shortened
   unsigned char* marks;  // a bit for each subsequence from `start` on that is finished; may be null
   u32* counts;
   const unsigned char* classes;  // of each bucket; null while the buckets are being counted
@@ -17,17 +18,23 @@ struct ArrangeArguments {
   const float* basis;  // DIMENSIONS values for the residual, and then as many for each sample
   float* rounding;     // the greatest squared error of any vector, against its clipped coordinates
   u64 splits;          // two bits for each halving of the grid of places: its axis
+  double factor, centre;  // raw samples are multiplied by the first, less the second
   u32 start, count, stride, window;
   float scale, float_error;
   int base_length;
   u32 cell_bits;
   float extents[4];  // most places lie this far either side of 0
 
-  // The *radius* is the pruning threshold as a distance between z-normalised subsequences.
+  // The *radius* is the pruning threshold as a distance between `Unit` subsequences.
   __device__ double radius(u32 position) const {
     u64 key = 0;
     for (const u64* list : thresholds) key = list ? max(key, greatest_key(list[position])) : key;
-    return sqrt(fmin(2 * (key + 1.0) / KEYS_PER_UNIT, 4.0));
+    if (NORMALIZED) return sqrt(fmin(2 * (key + 1.0) / KEYS_PER_UNIT, 4.0));
+    return fmin(__longlong_as_double(min(key + 1, 0x7ffull << 40) << 12) * factor * (1 + 0x1p-20), 2.0);
+  }
+
+  __device__ double raw_sample(u64 at) const {
+    return fmin(fmax(fma(__ldg(arrays.series.samples + at), factor, -centre), -0x1p400), 0x1p400);
   }
 
   // The bucket of a subsequence's radius, with the widest radius first.
@@ -60,10 +67,37 @@ struct ArrangeArguments {
   }
 };
 
-// Computes each subsequence's place; see layout.cuh.
+// The samples of a subsequence whose norm is at most 1: z-normalised, or raw in a common frame and
+// shortened to that norm.
+#if NORMALIZED
+struct Unit : Normalized {
+  __device__ __forceinline__ Unit(const ArrangeArguments& set, u32 position) : Normalized(set.arrays.series, position) {}
+};
+#else
+struct Unit {
+  const ArrangeArguments& set;
+  u64 position;
+  double gain;
+
+  __device__ __forceinline__ Unit(const ArrangeArguments& set, u32 position)
+      : set(set), position(position), gain(1 / fmax(set.norms[position], 1.0)) {}
+
+  __device__ __forceinline__ double operator[](int t) const { return set.raw_sample(position + t) * gain; }
+};
+#endif
+
+// Computes each subsequence's place (see layout.cuh), and first the norm of a raw one.
 extern "C" __global__ void locate(const __grid_constant__ ArrangeArguments set) {
   if (thread_number() >= set.count) return;
-  const Normalized subsequence(set.arrays, set.start + thread_number());
+  if (!NORMALIZED) {
+    double squares = 0;
+    for (u32 t = 0; t < set.window; t++) {
+      const double sample = set.raw_sample(set.start + thread_number() + t);
+      squares = fma(sample, sample, squares);
+    }
+    set.norms[set.start + thread_number()] = sqrt(squares);
+  }
+  const Unit subsequence(set, set.start + thread_number());
   float sums[4] = {};
 #pragma unroll 4
   for (u32 t = 0; t < set.window; t++) {
@@ -128,7 +162,8 @@ __device__ __forceinline__ void quantise(const ArrangeArguments& set, u64 slot, 
   float captured = 0, squared_error = 0;
 #pragma unroll
   for (int i = 0; i < 4 * OWN_WORDS; i++) captured = fmaf(projection[i / 4][i % 4], projection[i / 4][i % 4], captured);
-  const float residual = sqrtf(fmaxf(SQUARED_LENGTH - add_sharers(captured), SQUARED_LENGTH - 1));
+  const double norm = NORMALIZED || !is_used ? 1 : fmin(set.norms[set.subsequences[slot]], 1.0);
+  const float residual = sqrtf(fmaxf((float)(norm * norm + SQUARED_FLOOR) - add_sharers(captured), SQUARED_FLOOR));
   u32 words[OWN_WORDS] = {};
   int length = 0;
 #pragma unroll
@@ -143,22 +178,28 @@ __device__ __forceinline__ void quantise(const ArrangeArguments& set, u64 slot, 
   squared_error = add_sharers(squared_error), length = add_sharers(length);
   if (threadIdx.x % SHARERS == SHARERS - 1) {
     set.terms[slot].length = is_used ? (set.base_length - length + 1) >> 1 : -FAR;
-    const int term = min(max(set.terms[slot].length, -GREATEST_TERM), GREATEST_TERM), high = term / HIGH_WEIGHT;
-    words[OWN_WORDS - 1] |= (u32)(high & 0xff) << 16 | (u32)(term - high * HIGH_WEIGHT) << 24;
+    int term = min(max(set.terms[slot].length, -GREATEST_TERM), GREATEST_TERM);
+#pragma unroll
+    for (int left = LENGTH_BYTES - 1; left > 0; left--) {
+      const int high = term / HIGH_WEIGHT / left;
+      words[OWN_WORDS - 1] |= (u32)(high & 0xff) << 8 * (3 - left);
+      term -= high * HIGH_WEIGHT;
+    }
+    words[OWN_WORDS - 1] |= (u32)term << 24;
     if (squared_error > *set.rounding) atomicMax((int*)set.rounding, __float_as_int(squared_error));
   }
 #pragma unroll
   for (int i = 0; i < OWN_WORDS; i++) ((u32*)(set.vectors + quad_place(slot, own_word(i) / 4)))[own_word(i) % 4] = words[i];
 }
 
-// A block multiplies EMBEDDED_SLOTS z-normalised subsequences by the basis. The products of each
+// A block multiplies EMBEDDED_SLOTS subsequences by the basis. The products of each
 // CHUNK samples are summed separately, which keeps the rounding error small.
-extern "C" __global__ __launch_bounds__(THREADS, 2) void embed(const __grid_constant__ ArrangeArguments set) {
+extern "C" __global__ __launch_bounds__(THREADS, 2) void embed(const __grid_constant__ ArrangeArguments set, u32 first_block) {
   __shared__ __align__(16) float samples[CHUNK][EMBEDDED_SLOTS + 8];
   __shared__ float4 basis[CHUNK][DIMENSIONS / 4];
-  const u64 first_slot = (u64)blockIdx.x * EMBEDDED_SLOTS;
+  const u64 first_slot = (u64)(first_block + blockIdx.x) * EMBEDDED_SLOTS;
   const u32 position = set.subsequences[first_slot + threadIdx.x / 4];
-  const Normalized subsequence(set.arrays, position == NO_SUBSEQUENCE ? set.start : position);
+  const Unit subsequence(set, position == NO_SUBSEQUENCE ? set.start : position);
   float sums[OWN_SLOTS][OWN_WORDS][4] = {};
   for (u32 first = 0; first < set.window; first += CHUNK) {
     __syncthreads();

@@ -1,4 +1,4 @@
-// The scan on the tensor cores of sm_80 and later.
+// The scan on the tensor cores of sm_75 and later.
 //
 // A warp keeps 64 rows in registers, and reads STEP columns at a time through the L1 cache, one step
 // ahead of their use. A lane loads 16 bytes of a vector at once, which shuffles the coordinates of
@@ -8,9 +8,19 @@ constexpr int STEP = 16, QUADS = DIMENSIONS / 64;
 static_assert(BLOCK_ROWS == THREADS / WARP * 64);
 
 __device__ __forceinline__ void multiply(int (&d)[4], uint2 upper, uint2 lower, uint2 column) {
+#if CAPABILITY < 80
+#pragma unroll
+  for (int i = 0; i < 4; i++) {
+    const uint2 row = i % 2 ? lower : upper;
+    asm("mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32 {%0, %1}, {%2}, {%3}, {%0, %1};"
+        : "+r"(d[i % 2 * 2]), "+r"(d[i % 2 * 2 + 1])
+        : "r"(i / 2 ? row.y : row.x), "r"(i / 2 ? column.y : column.x));
+  }
+#else
   asm("mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
       : "+r"(d[0]), "+r"(d[1]), "+r"(d[2]), "+r"(d[3])
       : "r"(upper.x), "r"(lower.x), "r"(upper.y), "r"(lower.y), "r"(column.x), "r"(column.y));
+#endif
 }
 
 __device__ __forceinline__ uint2 half_of(uint4 quad, int half) { return half ? make_uint2(quad.z, quad.w) : make_uint2(quad.x, quad.y); }

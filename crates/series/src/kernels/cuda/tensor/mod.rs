@@ -5,6 +5,7 @@
 //! never stored. `docs/series-bounds.md` proves the bound.
 
 mod blocks;
+mod layout;
 mod order;
 mod resume;
 mod scan;
@@ -25,6 +26,7 @@ use self::scan::{Launch, Pass, Scan, ScanMode};
 pub(super) use self::spectrum::Spectrum;
 use self::vectors::{Group, Placed, Vectors};
 use super::lists::Lists;
+use super::rates::Rates;
 use crate::data::Region;
 use crate::exact::Entry;
 
@@ -35,9 +37,6 @@ pub(super) const DIMENSIONS: [usize; 2] = [64, 128];
 /// The number of pairs in a *step*, which multiplies one thread block's rows by one tile. The queue
 /// must hold as many.
 pub(super) const STEP_CELLS: usize = BLOCK_ROWS * TILE;
-
-/// A launch gives each multiprocessor at most this many steps: up to 60 ms on an H100.
-const STEPS_PER_LAUNCH: u64 = 1 << 14;
 
 /// The number of tiles that a thread block takes. With more, the last blocks of a launch leave the
 /// device idle longer.
@@ -69,6 +68,8 @@ pub(super) struct TensorScanner {
     arranged: Option<(Block, Vec<Pass>)>,
     /// The recent number of pairs queued by a step, which sets the size of launches.
     pairs_per_step: f64,
+    /// The most steps of a launch.
+    steps_per_launch: u64,
 }
 
 impl TensorScanner {
@@ -84,10 +85,14 @@ impl TensorScanner {
         dimensions: usize,
         context: &Context,
     ) -> Result<Self> {
+        let (layout, rates) =
+            (spectrum.layout(dimensions), Rates::of(lists.gpu.info()).with_kernel(kernel));
         Ok(Self {
+            steps_per_launch: rates.in_launch(STEP_CELLS as f64 * rates.of_product(dimensions))
+                as u64,
             vectors: Vectors::new(lists, spectrum, dimensions, context)?,
-            best: Scan::new(lists.gpu, kernel, dimensions, ScanMode::Best)?,
-            passing: Scan::new(lists.gpu, kernel, dimensions, ScanMode::Passing)?,
+            best: Scan::new(lists.gpu, kernel, layout, ScanMode::Best)?,
+            passing: Scan::new(lists.gpu, kernel, layout, ScanMode::Passing)?,
             arranged: None,
             pairs_per_step: 0.0,
         })
@@ -124,11 +129,9 @@ impl TensorScanner {
         let [first, end] = [launch.blocks.start, launch.blocks.end]
             .map(|block| block * (BLOCK_ROWS / TILE) as u32);
         self.vectors.set_product_thresholds(&pass.rows, first..end, 1)?;
-        self.vectors.set_product_thresholds(
-            &pass.columns,
-            launch.first_tile..pass.tiles(),
-            launch.tile_step,
-        )?;
+        let (first, step) =
+            if launch.skew { (0, 1) } else { (launch.first_tile, launch.tile_step) };
+        self.vectors.set_product_thresholds(&pass.columns, first..pass.tiles(), step)?;
         let mut arguments = lists.arguments;
         arguments.capacity = capacity.min(lists.capacity()) as u64;
         self.passing.launch(arguments, pass, launch, SCAN_TURNS)
@@ -148,7 +151,7 @@ impl TensorScanner {
         let sample_of = |pass: &Pass| {
             let tile_step =
                 (pass.tiles() / SAMPLED_TILES).max(fitting_step).min(pass.tiles()).max(1);
-            Launch { first_tile: tile_step / 2, tile_step, ..pass.whole() }
+            Launch { tile_step, skew: true, ..pass.whole() }
         };
         let sampled_steps = steps(&passes, sample_of).max(1.0);
         let all_steps = steps(&passes, Pass::whole) * cells(&blocks) / cells(&blocks[..1]);
@@ -177,7 +180,7 @@ impl TensorScanner {
         let seconds = checkpoints
             .as_ref()
             .map_or(f64::INFINITY, |checkpoints| checkpoints.interval().as_secs_f64());
-        let batch_steps = (seconds * LAUNCHES_PER_SECOND * steps_per_launch(lists) as f64) as u64;
+        let batch_steps = (seconds * LAUNCHES_PER_SECOND * self.steps_per_launch as f64) as u64;
         for block in &blocks {
             let of_block = region.cells() as f64 * block.cells() as f64 / cells(&blocks);
             let Some(marks) = resume_state.begin(block) else {
@@ -235,12 +238,11 @@ impl TensorScanner {
         while let Some(launch) = waiting.pop() {
             let steps = pass.steps(&launch);
             let fitting = (0.6 * capacity as f64 / self.pairs_per_step) as u64;
-            if steps > fitting.clamp(1, steps_per_launch(lists)) {
+            if steps > fitting.clamp(1, self.steps_per_launch) {
                 waiting.extend(launch.halves(pass.tiles(), 2 * SCAN_TURNS).into_iter().rev());
             } else if steps > 0 {
                 self.scan(lists, pass, &launch, capacity)?;
-                let queued = lists.queued()?;
-                lists.refine()?;
+                let queued = lists.refine()?;
                 self.pairs_per_step = queued as f64 / steps as f64;
                 *budget -= queued.min(capacity) as f64;
                 if *budget < 0.0 {
@@ -254,10 +256,6 @@ impl TensorScanner {
         }
         Ok(true)
     }
-}
-
-fn steps_per_launch(lists: &Lists) -> u64 {
-    lists.gpu.info().multiprocessors as u64 * STEPS_PER_LAUNCH
 }
 
 fn cells(blocks: &[Block]) -> f64 {

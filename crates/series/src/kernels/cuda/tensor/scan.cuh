@@ -11,12 +11,13 @@ struct Slots {
 };
 
 // A launch takes every `tile_step`-th tile from `first_tile` on, and each such tile is a *turn*.
-// blockIdx.x picks the rows, and blockIdx.y picks `block_turns` of the turns.
+// blockIdx.x picks the rows, and blockIdx.y picks `block_turns` of the turns. With `skew`, each
+// block of rows starts at another tile, so that a small sample sees all tiles.
 struct Scan {
   Lists lists;
   Slots rows, columns;
   const uint2* tile_ranges;  // the tiles that each block of rows needs
-  u32 first_block, first_tile, tile_step, block_turns;
+  u32 first_block, first_tile, tile_step, block_turns, skew;
 };
 
 constexpr int WARPS = THREADS / WARP, ROW_TILES = BLOCK_ROWS / TILE;
@@ -48,7 +49,8 @@ struct Block {
   __device__ __forceinline__ Block(const Scan& scan, Shared& shared)
       : scan(scan), shared(shared), first_row((u64)(scan.first_block + blockIdx.x) * BLOCK_ROWS) {
     const uint2 range = scan.tile_ranges[scan.first_block + blockIdx.x];
-    auto turn_from = [&](u32 tile) { return (max(tile, scan.first_tile) - scan.first_tile + scan.tile_step - 1) / scan.tile_step; };
+    const u32 first_tile = scan.skew ? __umulhi(blockIdx.x * 0x9e3779b9u, scan.tile_step) : scan.first_tile;
+    auto turn_from = [&](u32 tile) { return (max(tile, first_tile) - first_tile + scan.tile_step - 1) / scan.tile_step; };
     const u32 first = max(turn_from(range.x), blockIdx.y * scan.block_turns);
     const u32 end = min(turn_from(range.y), (blockIdx.y + 1) * scan.block_turns);
     if (first >= end) return;
@@ -56,7 +58,7 @@ struct Block {
     if (threadIdx.x == 0) shared.turn_count = shared.overflowed = 0;
     if (__syncthreads_or(threadIdx.x == 0 && __ldcg(scan.lists.queued) > scan.lists.capacity)) return;
     for (u32 turn = first + threadIdx.x; turn < end; turn += THREADS) {
-      const u32 number = scan.first_tile + turn * scan.tile_step;
+      const u32 number = first_tile + turn * scan.tile_step;
       const Tile tile = scan.columns.tiles[number];
       u32 row_tiles = 0;
 #pragma unroll

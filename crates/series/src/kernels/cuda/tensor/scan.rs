@@ -8,12 +8,13 @@ use finecomb_gpu::cuda::{Address, Buffer, Gpu, Kernel};
 use finecomb_gpu::{Source, mirror};
 
 use super::blocks::{BLOCK_ROWS, TILE, tile_ranges};
-use super::vectors::{Placed, Slots, source_with};
+use super::layout::Layout;
+use super::vectors::{Placed, Slots};
 use crate::data::halves;
 use crate::kernels::cuda::lists::ListsArguments;
 use crate::kernels::cuda::variants::WGMMA;
 
-const THREADS: usize = BLOCK_ROWS / 2;
+pub(super) const THREADS: usize = BLOCK_ROWS / 2;
 
 /// The number of tiles that wait in shared memory for `wgmma`.
 fn stages(dimensions: usize) -> usize {
@@ -39,18 +40,22 @@ impl ScanMode {
     }
 }
 
-pub(super) fn source(kernel: &str, dimensions: usize, mode: ScanMode) -> Source {
+/// The dynamic shared memory of a thread block.
+pub(super) fn shared_bytes(kernel: &str, dimensions: usize) -> usize {
+    if kernel == WGMMA.name { (BLOCK_ROWS + stages(dimensions) * TILE) * dimensions } else { 0 }
+}
+
+pub(super) fn source(kernel: &str, layout: Layout, mode: ScanMode) -> Source {
     let scan = if kernel == WGMMA.name { include_str!("wgmma.cu") } else { include_str!("mma.cu") };
-    source_with("scan.cu", &[include_str!("scan.cuh"), scan])
+    (layout.source_with("scan.cu", &[include_str!("scan.cuh"), scan]))
         .mirrors::<Slots>()
         .mirrors::<ScanArguments>()
-        .define("DIMENSIONS", dimensions)
         .define("BEST", u8::from(mode == ScanMode::Best))
         .define("ENTRY", mode.entry())
         .define("THREADS", THREADS)
         .define("BLOCK_ROWS", BLOCK_ROWS)
         .define("TILE", TILE)
-        .define("STAGES", stages(dimensions))
+        .define("STAGES", stages(layout.dimensions))
         .define("BLOCK_TURNS", BLOCK_TURNS)
 }
 
@@ -84,7 +89,7 @@ impl Pass {
     }
 
     pub fn whole(&self) -> Launch {
-        Launch { blocks: 0..self.ranges.len() as u32, first_tile: 0, tile_step: 1 }
+        Launch { blocks: 0..self.ranges.len() as u32, first_tile: 0, tile_step: 1, skew: false }
     }
 
     /// For each run of sorted rows, the class of its first row and its number of steps.
@@ -111,6 +116,8 @@ pub(super) struct Launch {
     pub blocks: Range<u32>,
     pub first_tile: u32,
     pub tile_step: u32,
+    /// Whether each run of rows starts at another of the first `tile_step` tiles, and not at `first_tile`.
+    pub skew: bool,
 }
 
 impl Launch {
@@ -145,6 +152,7 @@ mirror! {
         first_tile: u32,
         tile_step: u32,
         block_turns: u32,
+        skew: u32,
     }
 }
 
@@ -155,12 +163,10 @@ pub(super) struct Scan {
 }
 
 impl Scan {
-    pub fn new(gpu: &Gpu, kernel: &str, dimensions: usize, mode: ScanMode) -> Result<Self> {
-        let mut loaded = gpu.kernel(&source(kernel, dimensions, mode), mode.entry(), THREADS)?;
-        if kernel == WGMMA.name {
-            loaded = loaded.with_shared((BLOCK_ROWS + stages(dimensions) * TILE) * dimensions)?;
-        }
-        Ok(Self { gpu: gpu.clone(), kernel: loaded })
+    pub fn new(gpu: &Gpu, kernel: &str, layout: Layout, mode: ScanMode) -> Result<Self> {
+        let loaded = gpu.kernel(&source(kernel, layout, mode), mode.entry(), THREADS)?;
+        let kernel = loaded.with_shared(shared_bytes(kernel, layout.dimensions))?;
+        Ok(Self { gpu: gpu.clone(), kernel })
     }
 
     /// Adds to the queue of `lists`, with at most `block_turns` tiles for each thread block.
@@ -182,6 +188,7 @@ impl Scan {
             first_tile: launch.first_tile,
             tile_step: launch.tile_step,
             block_turns: turns.div_ceil(stacked.max(1)),
+            skew: launch.skew.into(),
         };
         assert!(launch.blocks.end as usize <= pass.ranges.len());
         // SAFETY: each block and each tile in its range lie in slots that have been embedded, and

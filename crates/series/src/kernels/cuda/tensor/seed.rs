@@ -6,10 +6,10 @@ use std::ops::Range;
 
 use finecomb_core::{Context, Result};
 
+use super::TensorScanner;
 use super::blocks::{BLOCK_ROWS, Block, TILE};
 use super::scan::{BLOCK_TURNS, Launch, Pass};
 use super::vectors::Group;
-use super::{TensorScanner, steps_per_launch};
 use crate::data::Region;
 use crate::exact::Join;
 use crate::kernels::cuda::lists::Lists;
@@ -82,13 +82,11 @@ impl TensorScanner {
             // Each thread block gives a row one guess, or four if it needs several.
             let block_turns = pass.tiles().div_ceil(k.div_ceil(2) as u32).min(BLOCK_TURNS);
             let guesses = 4 * BLOCK_ROWS * pass.tiles().div_ceil(block_turns) as usize;
-            let in_time = steps_per_launch(lists) as usize / pass.tiles() as usize;
+            let in_time = self.steps_per_launch as usize / pass.tiles() as usize;
             let (all, blocks_each) = (pass.whole(), in_time.min(lists.capacity() / guesses).max(1));
             for first in all.blocks.clone().step_by(blocks_each) {
                 let blocks = first..all.blocks.end.min(first + blocks_each as u32);
                 self.best.launch(lists.arguments, pass, &Launch { blocks, ..all }, block_turns)?;
-                // Waiting for the device lets a cancellation take effect promptly.
-                lists.queued()?;
                 lists.refine()?;
                 context.check()?;
             }

@@ -1,11 +1,14 @@
 //! Finds the cosines that carry most of the energy of a sample of subsequences, and makes the
 //! embedding's basis from them.
 
-use std::f64::consts::PI;
+use std::f64::consts::{FRAC_1_SQRT_2, PI};
 
 use rayon::prelude::*;
 
-use crate::exact::{Normalization, Summary};
+use super::layout::Layout;
+use crate::bounds::RawScale;
+use crate::data::quantile;
+use crate::exact::{Normalization, Subsequences, Summary};
 use crate::kernels::prepared::Search;
 
 /// The number of subsequences that are sampled.
@@ -14,8 +17,11 @@ const SAMPLED: usize = 128;
 /// Only this many of the lowest frequencies are considered.
 const MAX_FREQUENCIES: usize = 1024;
 
-/// The number of bytes in a vector that hold no cosine: the residual and the length term.
-const OTHER_DIMENSIONS: usize = 3;
+/// Raw subsequences are scaled so that this share of them have a norm of at most 1.
+const UNSHORTENED: f64 = 0.97;
+
+/// The squared distance that rounding to bytes blurs.
+const BLUR: f32 = 3e-4;
 
 /// If the cosines miss more than this fraction of the energy, most pairs would pass.
 const MAX_RESIDUAL: f32 = 0.3;
@@ -39,7 +45,8 @@ impl Cosines {
     }
 
     fn at(&self, frequency: usize, sample: usize) -> f64 {
-        self.table[(2 * sample + 1) * frequency % self.table.len()]
+        let cosine = self.table[(2 * sample + 1) * frequency % self.table.len()];
+        if frequency == 0 { cosine * FRAC_1_SQRT_2 } else { cosine }
     }
 }
 
@@ -58,30 +65,38 @@ pub(in crate::kernels::cuda) struct Spectrum {
     window: usize,
     cosines: Cosines,
     strongest: Vec<Coefficients>,
+    /// The squared norm of each sampled subsequence.
+    energies: [f32; SAMPLED],
+    /// The factor for raw samples, and the centre to subtract from the product.
+    pub(super) frame: Option<[f64; 2]>,
     /// The fraction of all cells whose row and column are both searched.
     searched_fraction: f64,
 }
 
 impl Spectrum {
-    /// `None` if the subsequences are not z-normalised, or if hardly any are searched.
+    /// `None` if hardly any subsequences are searched, or if raw ones have no usable scale.
     pub fn of(search: &Search) -> Option<Self> {
         let mut sampled = Vec::new();
         let mut searched_fraction = 1.0;
         for (subsequences, searched) in [search.series().next()?, search.series().last()?] {
-            let Summary::Normalized(normalizations) = &subsequences.summary else { return None };
             let step = (subsequences.positions().len() / (64 * SAMPLED)) | 1;
             let tried = subsequences.positions().step_by(step);
             let found: Vec<_> = tried.clone().filter(|&position| searched[position]).collect();
             searched_fraction *= found.len() as f64 / tried.len() as f64;
             for turn in (sampled.len() / (SAMPLED / 2)..SAMPLED).step_by(2) {
                 let position = *found.get(turn * found.len() / SAMPLED)?;
-                sampled.push((subsequences.at(position), normalizations[position]));
+                sampled.push((subsequences, position));
             }
         }
         let window = search.rows.window;
-        let by_sample: Vec<[f32; SAMPLED]> = (0..window)
-            .map(|t| std::array::from_fn(|at| normalized(sampled[at].0, sampled[at].1, t)))
-            .collect();
+        let frame = match search.error_model.raw_scale {
+            Some(scale) => Some(raw_frame(&sampled, scale)?),
+            None => None,
+        };
+        let units: Vec<_> = sampled.iter().map(|&(series, at)| unit(series, at, frame)).collect();
+        let energies = std::array::from_fn(|at| units[at].iter().map(|it| it * it).sum());
+        let by_sample: Vec<[f32; SAMPLED]> =
+            (0..window).map(|t| std::array::from_fn(|at| units[at][t])).collect();
         let cosines = Cosines::new(window);
         let coefficients = |frequency| {
             let mut sums = [0.0; SAMPLED];
@@ -91,35 +106,43 @@ impl Spectrum {
             }
             (frequency, sums)
         };
-        let mut strongest: Vec<_> =
-            (1..window.min(MAX_FREQUENCIES + 1)).into_par_iter().map(coefficients).collect();
+        let mut strongest: Vec<_> = (usize::from(frame.is_none())..window.min(MAX_FREQUENCIES + 1))
+            .into_par_iter()
+            .map(coefficients)
+            .collect();
         // The bits of floats that are not negative order as the floats do.
         strongest
             .sort_by_cached_key(|(_, sums)| !sums.iter().map(|c| c * c).sum::<f32>().to_bits());
-        Some(Self { window, cosines, strongest, searched_fraction })
+        Some(Self { window, cosines, strongest, energies, frame, searched_fraction })
     }
 
+    pub(super) fn layout(&self, dimensions: usize) -> Layout {
+        Layout { dimensions, normalized: self.frame.is_none() }
+    }
+
+    /// The cosines that a vector holds. Its last coordinate is the residual.
     fn kept(&self, dimensions: usize) -> &[Coefficients] {
-        &self.strongest[..self.strongest.len().min(dimensions - OTHER_DIMENSIONS)]
+        &self.strongest[..self.strongest.len().min(self.layout(dimensions).coordinates() - 1)]
     }
 
     /// Whether vectors of this size leave nothing out.
     pub fn fits(&self, dimensions: usize) -> bool {
-        self.kept(dimensions).len() == self.window - 1
+        self.kept(dimensions).len() == self.window - usize::from(self.frame.is_none())
     }
 
     /// False if the sample shows that vectors of this size would reject too little.
     pub fn promises(&self, dimensions: usize) -> bool {
         let kept = self.kept(dimensions);
-        let residuals: [f32; SAMPLED] =
-            std::array::from_fn(|at| 1.0 - kept.iter().map(|(_, c)| c[at] * c[at]).sum::<f32>());
+        let residuals: [f32; SAMPLED] = std::array::from_fn(|at| {
+            self.energies[at] - kept.iter().map(|(_, c)| c[at] * c[at]).sum::<f32>()
+        });
         // The residuals of a subsequence and its neighbour seldom correlate by more than five
         // deviations.
         let unexplained = (1.0 - 5.0 / ((self.window - kept.len()) as f32).sqrt()).max(0.0);
         let passes = |i: usize, j: usize| {
-            squared_distance(kept, i, j) <= unexplained * (residuals[i] + residuals[j]) + 1e-4
+            squared_distance(kept, i, j) <= unexplained * (residuals[i] + residuals[j]) + BLUR
         };
-        residuals.iter().sum::<f32>() <= MAX_RESIDUAL * SAMPLED as f32
+        residuals.iter().sum::<f32>() <= MAX_RESIDUAL * self.energies.iter().sum::<f32>()
             && fraction_of_pairs(passes) <= MAX_PASSING
     }
 
@@ -149,9 +172,9 @@ impl Spectrum {
 
     /// Rows of `dimensions` values: the direction of the residual, and then each sample's weights
     /// in the projection. All is rotated so that the energy spreads evenly over the coordinates,
-    /// and each uses the range of a byte. The last two values of a row are 0.
+    /// and each uses the range of a byte. The values for the length term are 0.
     pub fn basis(&self, dimensions: usize) -> Vec<f32> {
-        let coordinates = dimensions - 2;
+        let coordinates = self.layout(dimensions).coordinates();
         // The columns of a DCT-IV matrix, with signs that follow no period.
         let direction = |index: usize| -> Vec<f64> {
             let sign =
@@ -191,7 +214,28 @@ fn fraction_of_pairs(counts: impl Fn(usize, usize) -> bool) -> f32 {
     pairs.clone().filter(|&(i, j)| counts(i, j)).count() as f32 / pairs.count() as f32
 }
 
-fn normalized(samples: &[f64], normalization: Normalization, t: usize) -> f32 {
-    ((samples[t] * normalization.scale - samples[0] * normalization.scale - normalization.mean)
-        * normalization.inverse_norm) as f32
+/// The factor and the centre that bring most of these raw subsequences within the norm 1.
+fn raw_frame(sampled: &[(&Subsequences, usize)], scale: RawScale) -> Option<[f64; 2]> {
+    let scaled =
+        || sampled.iter().map(|(series, at)| series.at(*at).iter().map(|&it| scale.apply(it)));
+    let centre =
+        quantile(scaled().map(|samples| samples.clone().sum::<f64>() / samples.len() as f64), 0.5);
+    let norms = scaled().map(|samples| samples.map(|it| (it - centre).powi(2)).sum::<f64>().sqrt());
+    let norm = quantile(norms, UNSHORTENED);
+    Some([scale.factor / norm, centre / norm])
+        .filter(|frame| frame[0].is_normal() && frame[1].is_finite())
+}
+
+/// The subsequence at `position` as `arrange.cu` embeds it, with a norm of at most 1.
+fn unit(series: &Subsequences, position: usize, frame: Option<[f64; 2]>) -> Vec<f32> {
+    let samples = series.at(position);
+    if let Summary::Normalized(normalizations) = &series.summary {
+        let Normalization { scale, mean, inverse_norm } = normalizations[position];
+        let normalized = |it: &f64| (it * scale - samples[0] * scale - mean) * inverse_norm;
+        return samples.iter().map(|it| normalized(it) as f32).collect();
+    }
+    let [factor, centre] = frame.expect("raw subsequences have a frame");
+    let moved = samples.iter().map(|it| (it * factor - centre).clamp(-1e100, 1e100));
+    let norm = moved.clone().map(|it| it * it).sum::<f64>().sqrt().max(1.0);
+    moved.map(|it| (it / norm) as f32).collect()
 }

@@ -6,61 +6,88 @@ use finecomb_gpu::cuda::{Gpu, discover};
 use finecomb_gpu::testing::assert_compiles;
 use proptest::prelude::*;
 
+use super::layout::Layout;
 use super::*;
 use crate::data::Options;
 use crate::exact::{Join, Subsequences};
-use crate::kernels::cuda::lists;
 use crate::kernels::cuda::variants::{FP64, MMA, WGMMA};
+use crate::kernels::cuda::{exact, lists, refine};
 use crate::kernels::prepared::Search;
 use crate::search::profile;
 use crate::tests::signals::{mixture, noise, noisy_sine, walk, with};
 
 #[test]
 fn the_kernels_compile() {
-    assert_compiles(&FP64, &lists::source(), 256, 0);
-    for dimensions in DIMENSIONS {
-        assert_compiles(&MMA, &vectors::source(dimensions), 256, 0);
+    for source in [lists::source(), refine::source(), exact::source()] {
+        assert_compiles(&FP64, &source, lists::THREADS, 0);
+    }
+    for (dimensions, normalized) in [(64, true), (128, true), (128, false)] {
+        let layout = Layout { dimensions, normalized };
+        assert_compiles(&MMA, &vectors::source(layout), TILE, 0);
         for kernel in [WGMMA, MMA] {
             for mode in [ScanMode::Best, ScanMode::Passing] {
-                assert_compiles(&kernel, &scan::source(kernel.name, dimensions, mode), 256, 0);
+                let shared_bytes = scan::shared_bytes(kernel.name, dimensions);
+                assert_compiles(
+                    &kernel,
+                    &scan::source(kernel.name, layout, mode),
+                    scan::THREADS,
+                    shared_bytes,
+                );
             }
         }
     }
 }
 
 fn with_search(series: &[f64], window: usize, join: Join, test: impl FnOnce(&Search)) {
-    let (options, level) = (Options::new(window), CpuKernel::best().level());
+    with_options(series, &Options::new(window), join, test);
+}
+
+fn with_options(series: &[f64], options: &Options, join: Join, test: impl FnOnce(&Search)) {
+    let level = CpuKernel::best().level();
     let subsequences =
-        Subsequences::new(series, &options, level, &Context::new(&Run::new()).unwrap()).unwrap();
-    test(&Search::new(&subsequences, &subsequences, join, &options, level));
+        Subsequences::new(series, options, level, &Context::new(&Run::new()).unwrap()).unwrap();
+    test(&Search::new(&subsequences, &subsequences, join, options, level));
 }
 
 /// The bound rests on this: the projection and the residual never lengthen a difference.
 #[test]
 fn the_basis_is_a_rotated_projection() {
-    for (window, dimensions) in [(3, 64), (62, 64), (63, 64), (100, 128), (1030, 128)] {
-        with_search(&walk(1200, 1), window, Join::AbJoin, |search| {
-            let basis = Spectrum::of(search).unwrap().basis(dimensions);
-            let rows: Vec<_> = basis.chunks(dimensions).collect();
-            assert_eq!(rows.len(), window + 1);
-            // The rows span a space of full rank or less, and their Gram matrix is the identity on it.
-            let gram = |i: usize, j: usize| -> f64 {
-                rows.iter().map(|row| f64::from(row[i]) * f64::from(row[j])).sum()
-            };
-            let gram: Vec<Vec<_>> =
-                (0..dimensions).map(|i| (0..dimensions).map(|j| gram(i, j)).collect()).collect();
-            let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
-            for (i, j) in (0..dimensions).flat_map(|i| (0..=i).map(move |j| (i, j))) {
-                assert!((dot(&gram[i], &gram[j]) - gram[i][j]).abs() < 1e-6);
-            }
-            let rank: f64 = (0..dimensions).map(|i| gram[i][i]).sum();
-            assert!((rank - window.min(dimensions - 2) as f64).abs() < 1e-4);
-            for (index, row) in rows.iter().enumerate() {
-                let along_residual: f32 = row.iter().zip(rows[0]).map(|(a, b)| a * b).sum();
-                assert!((along_residual - f32::from(index == 0)).abs() < 1e-6);
-                assert_eq!(row[dimensions - 2..], [0.0; 2]);
-            }
-        });
+    let sizes = [(3, 64), (62, 64), (63, 64), (100, 128), (1030, 128)];
+    for ((window, dimensions), normalized) in
+        sizes.into_iter().flat_map(|it| [(it, true), (it, false)])
+    {
+        let coordinates = Layout { dimensions, normalized }.coordinates();
+        with_options(
+            &walk(1200, 1),
+            &Options::new(window).normalize(normalized),
+            Join::AbJoin,
+            |search| {
+                let basis = Spectrum::of(search).unwrap().basis(dimensions);
+                let rows: Vec<_> = basis.chunks(dimensions).collect();
+                assert_eq!(rows.len(), window + 1);
+                // The rows span a space of full rank or less, and their Gram matrix is the identity on it.
+                let gram = |i: usize, j: usize| -> f64 {
+                    rows.iter().map(|row| f64::from(row[i]) * f64::from(row[j])).sum()
+                };
+                let gram: Vec<Vec<_>> = (0..dimensions)
+                    .map(|i| (0..dimensions).map(|j| gram(i, j)).collect())
+                    .collect();
+                let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
+                for (i, j) in (0..dimensions).flat_map(|i| (0..=i).map(move |j| (i, j))) {
+                    assert!((dot(&gram[i], &gram[j]) - gram[i][j]).abs() < 1e-6);
+                }
+                let rank: f64 = (0..dimensions).map(|i| gram[i][i]).sum();
+                assert!(
+                    (rank - (window + usize::from(!normalized)).min(coordinates) as f64).abs()
+                        < 1e-4
+                );
+                for (index, row) in rows.iter().enumerate() {
+                    let along_residual: f32 = row.iter().zip(rows[0]).map(|(a, b)| a * b).sum();
+                    assert!((along_residual - f32::from(index == 0)).abs() < 1e-6);
+                    assert!(row[coordinates..].iter().all(|&it| it == 0.0));
+                }
+            },
+        );
     }
 }
 
@@ -129,9 +156,11 @@ proptest! {
         series in proptest::collection::vec(mixture(), 1..8).prop_map(|parts| parts.concat()),
         window in prop_oneof![3..70usize, 120..300usize],
         shift in prop_oneof![0..3usize, 0..1000usize],
+        normalize: bool,
     ) {
         if series.len() >= window {
-            with_search(&series, window, Join::SelfJoin { exclusion: 0, sides: true }, |search| {
+            let options = Options::new(window).normalize(normalize);
+            with_options(&series, &options, Join::SelfJoin { exclusion: 0, sides: true }, |search| {
                 check_bound(search, shift + 1);
             });
         }
@@ -154,7 +183,8 @@ fn check_bound(search: &Search, diagonal: usize) {
     let capacity = all.clone().count().next_multiple_of(BLOCK_ROWS).pow(2);
     for (gpu, kernel) in tensor_kernels() {
         let square = [all.clone(), all.clone()];
-        let mut lists = Lists::new(&gpu, search, square, capacity, Some(&entries)).unwrap();
+        let mut lists =
+            Lists::new(&gpu, search, square, capacity, Some(&entries), &context).unwrap();
         for size in DIMENSIONS {
             let mut scanner =
                 TensorScanner::new(&lists, kernel, &spectrum, size, &context).unwrap();
@@ -191,7 +221,8 @@ fn a_full_queue_is_redone_and_a_flood_ends_the_scan() {
             let (all, spectrum) = (&search.matrix, Spectrum::of(search).unwrap());
             let scan = |mut budget: f64| {
                 let square = [all.rows.clone(), all.columns.clone()];
-                let mut lists = Lists::new(&gpu, search, square, STEP_CELLS, None).unwrap();
+                let mut lists =
+                    Lists::new(&gpu, search, square, STEP_CELLS, None, &context).unwrap();
                 let mut scanner =
                     TensorScanner::new(&lists, kernel, &spectrum, 64, &context).unwrap();
                 let resume_state = &mut ResumeState::default();
@@ -223,6 +254,7 @@ fn check_large_searches(runs: impl Fn(&str, &dyn Fn(Run) -> String)) {
             (None, options.clone().sides(true)),
             (None, options.clone().k(3)),
             (Some(&series[..]), options.clone()),
+            (Some(&other[..30_000]), options.clone().normalize(false).k(40)),
         ] {
             let own = if against.is_some() { &other } else { &series };
             let expected = profile(own, against, &options, &Run::new().device("cpu")).unwrap();

@@ -8,9 +8,12 @@ use finecomb_gpu::cuda::{Address, Buffer, Buffers, Gpu, Kernel};
 use finecomb_gpu::{Source, mirror};
 
 use super::blocks::{BLOCK_ROWS, Block, TILE};
+use super::layout::{Layout, RowTerms, TileSummary};
 use super::order::{self, BUCKETS};
 use super::spectrum::Spectrum;
-use crate::kernels::cuda::lists::{self, Axis, DeviceAxis, Lists};
+use crate::data::{chunks, split_range};
+use crate::kernels::cuda::lists::{Axis, DeviceAxis, Lists, from_zero};
+use crate::kernels::cuda::rates::Rates;
 
 const THREADS: usize = TILE;
 
@@ -29,23 +32,19 @@ const DEVIATIONS: f64 = 2.75;
 /// Shifts the length terms so that nearly all of their range is left for clipped vectors.
 const LENGTH_OFFSET: i32 = 26_000;
 
-/// The source made of `lists.cuh`, `layout.cuh` and then `files`.
-pub(super) fn source_with(name: &'static str, files: &[&str]) -> Source {
-    lists::source_with(name, &[&[include_str!("layout.cuh")], files].concat())
-        .mirrors::<RowTerms>()
-        .mirrors::<TileSummary>()
-}
+/// The length terms of raw vectors fit their bytes if no vector is longer than this.
+const LONGEST_RAW: f64 = 439.0;
 
-pub(super) fn source(dimensions: usize) -> Source {
-    source_with("arrange.cu", &[include_str!("arrange.cu")])
+pub(super) fn source(layout: Layout) -> Source {
+    (layout.source_with("arrange.cu", &[include_str!("arrange.cu")]))
         .mirrors::<ArrangeArguments>()
-        .define("DIMENSIONS", dimensions)
+        .define("NORMALIZED", u8::from(layout.normalized))
         .define("THREADS", THREADS)
         .define("TILE", TILE)
         .define("BUCKETS", BUCKETS)
         .define("EMBEDDED_SLOTS", EMBEDDED_SLOTS)
         .define("CHUNK", CHUNK)
-        .define("SQUARED_LENGTH", format!("{}f", 1.0 + RESIDUAL_FLOOR.powi(2)))
+        .define("SQUARED_FLOOR", format!("{}f", RESIDUAL_FLOOR.powi(2)))
 }
 
 /// How far FP32 can move a vector from the true one, before it is scaled.
@@ -53,25 +52,6 @@ fn float_error(window: usize, dimensions: usize) -> f64 {
     let roundings = (CHUNK + window.div_ceil(CHUNK) + 4) as f64;
     let of_projection = (dimensions as f64).sqrt() * roundings * f64::from(f32::EPSILON) / 2.0;
     of_projection * (2.0 + 3.0 / RESIDUAL_FLOOR)
-}
-
-mirror! {
-    /// What a row's products are tested against. The host needs only its size.
-    struct RowTerms = "Terms" {
-        product_threshold: i32,
-        length: i32,
-    }
-}
-
-mirror! {
-    /// A summary of one tile of slots. The host needs only its size.
-    struct TileSummary = "Tile" {
-        product_threshold: i32,
-        shortfall: i32,
-        radius: f32,
-        low: u32,
-        high: u32,
-    }
 }
 
 mirror! {
@@ -93,6 +73,7 @@ mirror! {
         thresholds: [Address; 2],
         slots: Slots = "subsequences, vectors, terms, tiles",
         places: Address,
+        norms: Address,
         marks: Address,
         counts: Address,
         classes: Address,
@@ -100,6 +81,7 @@ mirror! {
         basis: Address,
         rounding: Address,
         splits: u64,
+        frame: [f64; 2] = "factor, centre",
         start: u32,
         count: u32,
         stride: u32,
@@ -180,8 +162,10 @@ pub(super) struct Vectors {
     /// The number of slots that are taken.
     used: usize,
     subsequences: Buffer<u32>,
-    /// The address that the place of position 0 would have, for the rows and for the columns.
-    places: [Address; 2],
+    /// The addresses that the place and the norm of position 0 would have, for the rows and for the columns.
+    places: [[Address; 2]; 2],
+    /// The number of subsequences that one launch embeds.
+    in_launch: usize,
     pick: Kernel,
     sort: Kernel,
     mark: Kernel,
@@ -196,7 +180,7 @@ impl Vectors {
     }
 
     pub fn bytes(subsequences: usize, window: usize, dimensions: usize) -> u64 {
-        (Self::capacity(subsequences) * (dimensions + 22)
+        (Self::capacity(subsequences) * (dimensions + 30)
             + 4 * (dimensions + 4) * (window + 2 * CHUNK)) as u64
     }
 
@@ -211,7 +195,14 @@ impl Vectors {
         let mut buffers = Buffers::new(gpu);
         let (mut basis, axes) = context.install(|| (spectrum.basis(dimensions), spectrum.axes()));
         basis.resize((1 + window.next_multiple_of(CHUNK)) * dimensions, 0.0);
-        let length = 127.0 / DEVIATIONS * (dimensions as f64 - 2.0).sqrt();
+        let layout = spectrum.layout(dimensions);
+        let length = 127.0 / DEVIATIONS * (layout.coordinates() as f64).sqrt();
+        let (length, base_length) = match layout.normalized {
+            true => (length, (length * length) as i32 - LENGTH_OFFSET),
+            false => (length.min(LONGEST_RAW), (length.min(LONGEST_RAW).powi(2) / 2.0) as i32),
+        };
+        let rates = Rates::of(gpu.info());
+        let in_launch = rates.in_launch(rates.of_embedding(window, dimensions));
         let subsequences = gpu.zeros(capacity)?;
         let common = ArrangeArguments {
             slots: Slots {
@@ -228,26 +219,38 @@ impl Vectors {
             window: window as u32,
             scale: (length / RESIDUAL_FLOOR.hypot(1.0)) as f32,
             float_error: float_error(window, dimensions) as f32,
-            base_length: (length * length) as i32 - LENGTH_OFFSET,
+            base_length,
+            frame: spectrum.frame.unwrap_or_default(),
             ..ArrangeArguments::default()
         };
-        let source = source(dimensions);
+        let source = source(layout);
         let load = |name| gpu.kernel(&source, name, THREADS);
-        let mut places = [0; 2];
+        let mut places = [[0; 2]; 2];
         let is_square = lists.subsequences() == lists.ranges[0].clone().count();
         for &axis in &[Axis::Rows, Axis::Columns][..if is_square { 1 } else { 2 }] {
-            let Range { start, end } = lists.ranges[axis as usize];
-            let count = (end - start) as usize;
-            let set = ArrangeArguments {
-                arrays: lists.arguments.axis(axis),
-                places: buffers.zeros::<u32>(count)?.wrapping_sub(4 * start as u64),
-                start: start as u32,
-                count: count as u32,
-                ..common
-            };
-            // SAFETY: these are the subsequences of the lists, and each has room for its place.
-            unsafe { load("locate")?.launch_threads(count, &[&set]) }?;
-            places[axis as usize..].fill(set.places);
+            let positions = &lists.ranges[axis as usize];
+            let (start, count) = (positions.start as usize, positions.clone().count());
+            let own = [
+                from_zero::<u32>(buffers.zeros::<u32>(count)?, start),
+                from_zero::<f64>(
+                    buffers.zeros::<f64>(if layout.normalized { 0 } else { count })?,
+                    start,
+                ),
+            ];
+            for Range { start, end } in split_range(positions, in_launch) {
+                let set = ArrangeArguments {
+                    arrays: lists.arguments.axis(axis),
+                    places: own[0],
+                    norms: own[1],
+                    start: start as u32,
+                    count: (end - start) as u32,
+                    ..common
+                };
+                // SAFETY: these are subsequences of the lists, and each has room for its place and,
+                // if it is raw, for its norm.
+                unsafe { load("locate")?.launch_threads(set.count as usize, &[&set]) }?;
+            }
+            places[axis as usize..].fill(own);
         }
         Ok(Self {
             gpu: gpu.clone(),
@@ -256,6 +259,7 @@ impl Vectors {
             used: 0,
             subsequences,
             places,
+            in_launch,
             pick: load("pick")?,
             sort: load("sort")?,
             mark: load("mark")?,
@@ -276,7 +280,8 @@ impl Vectors {
         ArrangeArguments {
             arrays: lists.arguments.axis(group.axis),
             thresholds: group.thresholds,
-            places: self.places[group.axis as usize],
+            places: self.places[group.axis as usize][0],
+            norms: self.places[group.axis as usize][1],
             slots: Slots {
                 subsequences: slots.subsequences + 4 * first,
                 vectors: slots.vectors + self.dimensions as u64 * first,
@@ -297,8 +302,13 @@ impl Vectors {
             "a block has more subsequences than its rectangle"
         );
         fill(self)?;
-        // SAFETY: the slots lie in these buffers, and hold subsequences of the lists or none.
-        unsafe { self.embed.launch([placed.padded_count() / EMBEDDED_SLOTS, 1], &[&placed.set]) }?;
+        let each = self.in_launch.div_ceil(EMBEDDED_SLOTS);
+        for blocks in chunks(placed.padded_count() / EMBEDDED_SLOTS, each) {
+            // SAFETY: the slots lie in these buffers, and hold subsequences of the lists or none.
+            unsafe {
+                self.embed.launch([blocks.len(), 1], &[&placed.set, &(blocks.start as u32)])
+            }?;
+        }
         Ok(placed)
     }
 

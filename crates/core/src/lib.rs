@@ -26,7 +26,9 @@ pub use job::{
     CheckpointSender, Decoder, Identity, Job, LAST_SAVE, Searched, ShardValidator, Start, Storable,
     Worker, Workers, execute, execute_stored,
 };
-pub use memory::{bytes_with_decimals, ensure_memory, large_vec, prefetch, readable_bytes};
+pub use memory::{
+    bytes_with_decimals, ensure_memory, large_vec, prefetch, readable_bytes, with_huge_pages,
+};
 pub use names::{choose, list_names, printable, quote};
 pub use plumbing::{hex, lock, spawn};
 pub use remedy::{Remedy, RemedyValue};

@@ -49,13 +49,18 @@ fn address_space_left() -> Option<u64> {
 /// An empty vector with this capacity. On Linux a large one asks for huge pages, as NumPy's arrays
 /// do, which makes touching and freeing it several times faster.
 pub fn large_vec<T>(capacity: usize) -> Vec<T> {
-    let values = Vec::<T>::with_capacity(capacity);
+    with_huge_pages(Vec::with_capacity(capacity))
+}
+
+/// Asks for huge pages for the room of `values` that is yet to be touched, as [`large_vec`] does.
+pub fn with_huge_pages<T>(values: Vec<T>) -> Vec<T> {
     #[cfg(target_os = "linux")]
     {
         const HUGE_PAGE: usize = 2 << 20;
         let start = values.as_ptr().cast::<u8>();
         let skipped = start.align_offset(HUGE_PAGE);
-        let length = (capacity * size_of::<T>()).saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+        let length =
+            (values.capacity() * size_of::<T>()).saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
         if length > 0 {
             // SAFETY: the range lies inside the allocation, and this advice changes no contents.
             #[allow(unsafe_code)]

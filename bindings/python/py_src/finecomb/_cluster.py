@@ -45,10 +45,12 @@ def in_shards(name: str, keywords: dict[str, Any], run: Settings, client: Client
             parts += [running.pop(key).result() for key in list(running) if running[key] in done]
     finally:
         client.cancel([call, *running.values()])
-    for message in {message for _, messages in parts for message in messages}:
-        warn(message)
     merging = Settings(None, run.threads, None, parts=[part for part, _ in parts])
-    return _native.call(name, keywords, merging)
+    found, said = _with_warnings(name, keywords, merging)
+    # Each shard and the merge give the warnings about the data, which the user needs once.
+    for message in dict.fromkeys([*(it for _, messages in parts for it in messages), *said]):
+        warn(message)
+    return found
 
 
 def whole(name: str, keywords: dict[str, Any], run: Settings, client: Client) -> Any:
@@ -59,6 +61,14 @@ def whole(name: str, keywords: dict[str, Any], run: Settings, client: Client) ->
     for message in messages:
         warn(message)
     return found
+
+
+def _with_warnings(name: str, keywords: dict[str, Any], run: Settings) -> tuple[Any, list[str]]:
+    """Return the result of a call, and its warnings in place of giving them."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", FinecombWarning)
+        found = _native.call(name, keywords, run)
+    return found, [str(it.message) for it in caught if it.category is FinecombWarning]
 
 
 def _machines(client: Client) -> dict[object, _Machine]:
@@ -98,14 +108,11 @@ class _Call:
 
     def whole(self, run: Settings) -> tuple[Any, list[str]]:
         """Return the result and the warnings, which belong where the user sees them."""
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always", FinecombWarning)
-            found = _native.call(self.name, pickle.loads(self.keywords), run)
-        return found, [str(it.message) for it in caught if it.category is FinecombWarning]
+        return _with_warnings(self.name, pickle.loads(self.keywords), run)
 
     def shard(self, run: Settings) -> tuple[bytes, list[str]]:
-        """Like `whole`, without the warnings about the data, which the merge gives too."""
+        """Like `whole`, for one shard."""
         part, messages = self.whole(run)
         if not isinstance(part, bytes):
             raise ValueError("this computation cannot be split into shards")
-        return part, [it for it in messages if it.startswith("a GPU is left out")]
+        return part, messages

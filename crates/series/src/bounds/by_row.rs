@@ -111,6 +111,12 @@ impl RowRecurrence {
 
     /// Extends the arrays to all that has been added to [`subsequences`](Self::subsequences).
     pub fn catch_up(&mut self) {
+        let ([df, dg], added) =
+            (&mut self.terms, self.subsequences.kinds.len() - self.frames.len());
+        for values in [df, dg, &mut self.weight, &mut self.base, &mut self.error] {
+            values.reserve(added);
+        }
+        self.frames.reserve(added);
         for position in self.frames.len()..self.subsequences.kinds.len() {
             let kind = self.subsequences.kinds[position];
             let step = match &self.subsequences.summary {

@@ -32,7 +32,7 @@ impl Extremes {
 finecomb_gpu::mirror! {
     /// How to z-normalise a subsequence: multiply by `scale`, subtract the first sample and then
     /// `mean`, and multiply by `inverse_norm`. The result has mean 0 and norm 1.
-    #[derive(Debug, Default)]
+    #[derive(Debug, Default, bytemuck::Zeroable)]
     pub(crate) struct Normalization = "Normalization" {
         /// A power of two, so that no sum overflows or underflows.
         pub scale: f64,

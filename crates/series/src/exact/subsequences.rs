@@ -3,11 +3,14 @@
 use std::ops::Range;
 
 use fearless_simd::Level;
-use finecomb_core::{Context, Result, prefetch};
+use finecomb_core::{Context, Result, prefetch, with_huge_pages};
 use rayon::prelude::*;
 
 use super::normalization::{Extremes, Normalization};
 use crate::data::{Options, PADDING, by_position};
+
+/// About this many positions are prepared together, so that their extremes stay in the cache.
+const STRETCH: usize = 1 << 12;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -44,27 +47,70 @@ pub(crate) enum Summary {
 impl Subsequences {
     /// `series` must be at least as long as the window.
     pub fn new(series: &[f64], options: &Options, level: Level, context: &Context) -> Result<Self> {
-        Self::with_help(series, options, level, context, |_, _| Ok(None))
+        Self::in_part(series, options, level, context, &[0..usize::MAX], |_, _| Ok(None))
     }
 
-    /// Like [`new`](Self::new). `normalize` may give the z-normalisations in place of the host, from
-    /// the padded samples and the number of positions.
-    pub fn with_help(
+    /// Like [`new`](Self::new), for a search that reads only the positions `needed`. The others may not
+    /// be [prepared](Self::is_prepared). `normalize` may give all z-normalisations in place of the host,
+    /// from the padded samples and the number of positions.
+    pub fn in_part(
         series: &[f64],
         options: &Options,
         level: Level,
         context: &Context,
+        needed: &[Range<usize>],
         normalize: impl FnOnce(&[f64], usize) -> Result<Option<Vec<Normalization>>>,
     ) -> Result<Self> {
-        let length = options.window;
+        let (length, marks) =
+            (options.window, options.marked_constant[0].as_deref().unwrap_or_default());
         let has_gaps = series.par_iter().with_min_len(1 << 14).any(|value| !value.is_finite());
         let samples = padded_without_gaps(series, has_gaps);
-        let extremes = sliding_extremes(&samples, length);
-        let own = PADDING..extremes.len() - PADDING;
-        let mut kinds = by_position(extremes.len(), |position| match own.contains(&position) {
-            true => Kind::of(extremes[position]),
-            false => Kind::Gap,
-        });
+        let (count, flattens) =
+            (samples.len() - length, options.noise_floor > 0.0 || !marks.is_empty());
+        let mut kinds = by_position(count, |_| Kind::Gap);
+        let stretch = length * STRETCH.div_ceil(length);
+        // Writes the extremes and the kinds of a stretch.
+        let measure = |number: usize, extremes: &mut [Extremes], kinds: &mut [Kind]| {
+            sliding_extremes(&samples[number * stretch..], length, extremes);
+            for ((kind, &extremes), position) in
+                kinds.iter_mut().zip(&*extremes).zip(number * stretch..)
+            {
+                if (PADDING..count - PADDING).contains(&position) {
+                    *kind = Kind::of(extremes);
+                }
+            }
+        };
+        let stretches = kinds.par_chunks_mut(stretch).enumerate();
+        let summary = if options.normalize {
+            let given = normalize(&samples, count)?;
+            let is_given = given.is_some();
+            // Memory that stays zero is never touched.
+            let mut all = given.unwrap_or_else(|| with_huge_pages(bytemuck::zeroed_vec(count)));
+            let each = stretches.zip(all.par_chunks_mut(stretch));
+            each.try_for_each_init(Vec::new, |extremes, ((number, kinds), normalizations)| {
+                let own = number * stretch..number * stretch + kinds.len();
+                extremes.resize(own.len(), Extremes::NONE);
+                measure(number, extremes, kinds);
+                let is_needed =
+                    flattens || needed.iter().any(|it| it.start < own.end && own.start < it.end);
+                if is_given || !is_needed {
+                    return Ok(());
+                }
+                let each =
+                    normalizations.par_iter_mut().zip(&*extremes).zip(own).with_min_len(1 << 10);
+                each.try_for_each(|((normalization, &extremes), position)| {
+                    *normalization =
+                        Normalization::of(level, &samples[position..][..length], extremes);
+                    context.check()
+                })
+            })?;
+            Summary::Normalized(all)
+        } else {
+            let mut all = by_position(count, |_| Extremes::NONE);
+            let each = stretches.zip(all.par_chunks_mut(stretch));
+            each.for_each(|((number, kinds), extremes)| measure(number, extremes, kinds));
+            Summary::Raw(all)
+        };
         if has_gaps {
             let mut since_gap = 0;
             for (last, value) in series.iter().enumerate() {
@@ -74,22 +120,9 @@ impl Subsequences {
                 }
             }
         }
-        let summary = if !options.normalize {
-            Summary::Raw(extremes)
-        } else if let Some(normalizations) = normalize(&samples, extremes.len())? {
-            Summary::Normalized(normalizations)
-        } else {
-            Summary::Normalized(by_position(extremes.len(), |position| match context.check() {
-                Ok(()) => {
-                    Normalization::of(level, &samples[position..][..length], extremes[position])
-                }
-                Err(_) => Normalization::default(),
-            }))
-        };
         context.check()?;
-        let marks = options.marked_constant[0].as_deref().unwrap_or_default();
         if let Summary::Normalized(normalizations) = &summary
-            && (options.noise_floor > 0.0 || !marks.is_empty())
+            && flattens
         {
             for (index, (kind, normalization)) in
                 kinds.iter_mut().zip(normalizations).skip(PADDING).enumerate()
@@ -178,6 +211,11 @@ impl Subsequences {
         }
     }
 
+    /// Whether exact distances can use `position`. A prepared one has a scale.
+    pub fn is_prepared(&self, position: usize) -> bool {
+        !matches!(&self.summary, Summary::Normalized(all) if all[position].scale == 0.0)
+    }
+
     pub fn is_normalized(&self) -> bool {
         matches!(self.summary, Summary::Normalized(_))
     }
@@ -201,11 +239,10 @@ fn padded_without_gaps(series: &[f64], has_gaps: bool) -> Vec<f64> {
     samples
 }
 
-/// The extremes of each subsequence, in linear time. The samples are cut into blocks of `length`,
-/// so that a subsequence is a suffix of one block and a prefix of the next.
-fn sliding_extremes(samples: &[f64], length: usize) -> Vec<Extremes> {
-    let mut all = by_position(samples.len() - length, |_| Extremes::NONE);
-    all.par_chunks_mut(length).enumerate().for_each(|(block, subsequences)| {
+/// Writes the extremes of the first subsequences, in linear time. The samples are cut into blocks of
+/// `length`, so that a subsequence is a suffix of one block and a prefix of the next.
+fn sliding_extremes(samples: &[f64], length: usize, all: &mut [Extremes]) {
+    for (block, subsequences) in all.chunks_mut(length).enumerate() {
         let (this, next) = samples[block * length..].split_at(length);
         let mut running = Extremes::NONE;
         for (offset, &sample) in this.iter().enumerate().rev() {
@@ -219,6 +256,5 @@ fn sliding_extremes(samples: &[f64], length: usize) -> Vec<Extremes> {
             running = running.with(sample);
             *extremes = extremes.union(running);
         }
-    });
-    all
+    }
 }

@@ -10,6 +10,16 @@ pub(crate) enum Join {
     AbJoin,
 }
 
+impl Join {
+    /// The exclusion zone of a self-join.
+    pub fn exclusion(self) -> Option<usize> {
+        match self {
+            Self::SelfJoin { exclusion, .. } => Some(exclusion),
+            Self::AbJoin => None,
+        }
+    }
+}
+
 /// The subsequence that a top-k list belongs to, and the sides on which its neighbours may lie.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Query {

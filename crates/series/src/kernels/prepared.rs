@@ -48,10 +48,7 @@ impl<'a> Search<'a> {
         level: Level,
     ) -> Self {
         let k = options.k;
-        let exclusion = match join {
-            Join::SelfJoin { exclusion, .. } => Some(exclusion),
-            Join::AbJoin => None,
-        };
+        let exclusion = join.exclusion();
         let has_constants =
             [rows, columns].iter().any(|series| series.kinds.contains(&Kind::Constant));
         let columns_of = |kind| columns.of_kind(kind).map(|position| position as u32).collect();
@@ -205,6 +202,6 @@ fn searched(subsequences: &Subsequences, unneeded: impl Fn(usize) -> bool + Sync
     by_position(subsequences.kinds.len(), |position| match subsequences.kinds[position] {
         Kind::Gap => false,
         Kind::Constant if subsequences.is_normalized() => false,
-        _ => !unneeded(position),
+        _ => subsequences.is_prepared(position) && !unneeded(position),
     })
 }

@@ -14,7 +14,7 @@ use rayon::prelude::*;
 use super::start::host_kernel;
 use super::stored::identify;
 use super::tasks::regions;
-use crate::data::{MultiOptions, MultiProfile, PADDING, Region};
+use crate::data::{MultiOptions, MultiProfile, PADDING, Region, by_position};
 use crate::exact::{Join, Query};
 use crate::kernels::{
     Columns, CudaColumns, MultiLists, NO_NEIGHBOR, cpu_kernel, cuda_or_cpu, sweep_columns,
@@ -168,31 +168,34 @@ impl Job for Columns<'_> {
 
     fn finish(&self, found: Vec<u32>, context: &Context) -> Result<MultiProfile> {
         let (count, width) = (self.recurrences.len(), self.recurrences.len().div_ceil(8));
-        let mut distance = vec![f64::INFINITY; found.len()];
+        let mut distance = context.install(|| by_position(found.len(), |_| f64::INFINITY));
         let mut subspaces = vec![0; found.len() * width];
         let results = distance.par_chunks_mut(count).zip(subspaces.par_chunks_mut(count * width));
         let subsequences = found.par_chunks(count).zip(results).enumerate();
         context.install(|| {
-            subsequences.try_for_each(|(index, (neighbors, (distances, subspaces)))| {
-                let mut exact = (NO_NEIGHBOR, Vec::new());
-                for (last, &other) in neighbors.iter().enumerate().filter(|it| *it.1 != NO_NEIGHBOR)
-                {
-                    if exact.0 != other {
-                        exact = (other, self.exact_distances(index, other as usize));
+            subsequences.try_for_each_init(
+                Vec::new,
+                |terms, (index, (neighbors, (distances, subspaces)))| {
+                    for (last, &other) in
+                        neighbors.iter().enumerate().filter(|it| *it.1 != NO_NEIGHBOR)
+                    {
+                        if last == 0 || neighbors[last - 1] != other {
+                            self.write_exact_distances(index, other as usize, terms);
+                        }
+                        distances[last] = terms[last].distance;
+                        for term in &terms[..=last] {
+                            subspaces[last * width + term.column / 8] |= 1 << (term.column % 8);
+                        }
                     }
-                    distances[last] = exact.1[last].distance;
-                    for term in &exact.1[..=last] {
-                        subspaces[last * width + term.column / 8] |= 1 << (term.column % 8);
-                    }
-                }
-                context.check()
-            })
+                    context.check()
+                },
+            )
         })?;
         let first = self.second_start.unwrap_or(0) as i64;
         let index = |other: u32| if other == NO_NEIGHBOR { -1 } else { i64::from(other) - first };
-        let (options, neighbor) = (self.options.clone(), found.into_iter().map(index).collect());
+        let neighbor = context.install(|| by_position(found.len(), |at| index(found[at])));
         Ok(MultiProfile {
-            options,
+            options: self.options.clone(),
             columns: count,
             distance,
             neighbor,

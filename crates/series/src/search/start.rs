@@ -1,7 +1,9 @@
 //! From the caller's arrays to a running job: checks, devices and workers.
 
+use std::ops::Range;
+
 use finecomb_core::{
-    Context, CpuKernel, Error, Job, Result, Searched, Start, Worker, Workers, ensure_memory,
+    Context, CpuKernel, Error, Job, Result, Searched, Start, WHOLE, Worker, Workers, ensure_memory,
     execute_stored,
 };
 use finecomb_gpu::cuda::Gpu;
@@ -10,6 +12,7 @@ use finecomb_gpu::{Placement, kernel_names, on_working, place};
 use super::batch::search_in_batch;
 use super::budget::CELLS_PER_CORE_SECOND;
 use super::pruned::{self, Pruned, prune};
+use super::tasks::regions;
 use crate::data::{Marked, Neighbors, Options, PADDING, ProfileMethod, Region};
 use crate::exact::{Entry, Join, Kind, Subsequences};
 use crate::kernels::{
@@ -115,13 +118,22 @@ fn search_on(
         [Placement::Cuda(gpu, kernel)] => Some((gpu, *kernel)),
         _ => None,
     };
-    let prepare = |values, options: &Options, what| {
-        let on_gpu = |samples: &[f64], count| match only_gpu {
+    let join = match against {
+        Some(_) => Join::AbJoin,
+        None => Join::SelfJoin {
+            exclusion: options.exclusion_zone().min(series.len()),
+            sides: options.sides,
+        },
+    };
+    let needed = needed_positions(placements, (series, against), join, options, context);
+    let is_whole = context.work_fraction() == 1.0;
+    let prepare = |values, options: &Options, needed: &[Range<usize>], what| {
+        let on_gpu = |samples: &[f64], count| match only_gpu.filter(|_| is_whole) {
             Some((gpu, _)) => normalize_on_gpu(gpu, samples, count, options.window, context),
             None => Ok(None),
         };
-        let mut subsequences =
-            context.install(|| Subsequences::with_help(values, options, level, context, on_gpu))?;
+        let mut subsequences = context
+            .install(|| Subsequences::in_part(values, options, level, context, needed, on_gpu))?;
         match left_out {
             None => {
                 let gaps = subsequences.of_kind(Kind::Gap).count();
@@ -135,17 +147,12 @@ fn search_on(
         }
         Ok(subsequences)
     };
-    let rows = prepare(series, options, "the series")?;
+    let rows = prepare(series, options, &needed[0], "the series")?;
     let second = against
-        .map(|values| prepare(values, &options.for_second_series(), "the second series"))
+        .map(|values| {
+            prepare(values, &options.for_second_series(), &needed[1], "the second series")
+        })
         .transpose()?;
-    let join = match against {
-        Some(_) => Join::AbJoin,
-        None => Join::SelfJoin {
-            exclusion: options.exclusion_zone().min(series.len()),
-            sides: options.sides,
-        },
-    };
     let columns = second.as_ref().unwrap_or(&rows);
     let search = context.install(|| Search::new(&rows, columns, join, options, level));
 
@@ -193,6 +200,32 @@ fn search_on(
         workers(&search, placements, &start, worthwhile.then_some(&hints), context)
     };
     execute_stored(&search, workers, context)
+}
+
+/// The positions that the run reads of each series. Only CUDA kernels are known to stay near their
+/// regions, so any other device needs all.
+fn needed_positions(
+    placements: &[Placement],
+    (series, against): (&[f64], Option<&[f64]>),
+    join: Join,
+    options: &Options,
+    context: &Context,
+) -> [Vec<Range<usize>>; 2] {
+    let stays_near = placements.iter().all(|it| matches!(it, Placement::Cuda(..)));
+    let is_shard = context.work_range() != (0..WHOLE);
+    if !(stays_near && is_shard) || options.fraction < 1.0 {
+        return [0, 1].map(|_| vec![0..usize::MAX]);
+    }
+    let [rows, columns] =
+        [series, against.unwrap_or(series)].map(|it| it.len() + 1 - options.window);
+    let own = regions(&Region::whole(rows, columns, join.exclusion()), join, &context.work_range());
+    let padded = |range: &Range<i64>| range.start as usize - PADDING..range.end as usize + PADDING;
+    let (mut rows, columns): (Vec<_>, Vec<_>) =
+        own.iter().map(|it| (padded(&it.rows), padded(&it.columns))).unzip();
+    if against.is_none() {
+        rows.extend(columns.iter().cloned());
+    }
+    [rows, columns]
 }
 
 /// A worker for each placement. Each records the kernels that it runs.

@@ -156,15 +156,24 @@ impl Findings for Neighbors<'_> {
     }
 
     fn attributes(&mut self) -> Keywords<'_> {
-        let (first, rows) = (&self.columns.neighbors()[0], 0..self.rows());
+        let (profile, neighbors) = (&self.profile, &self.columns.neighbors()[0]);
         let shape = [self.positions.len(), self.dimensions.len()];
         let shape = &shape[..if self.are_discords { 1 } else { 2 }];
-        let distance: Vec<_> =
-            rows.clone().map(|row| self.profile.distance[self.entry(row)]).collect();
-        let neighbor: Vec<_> =
-            rows.clone().map(|row| first.neighbor_row(self.neighbor(row))).collect();
-        let (all, width) = (subspace_bits(&self.profile), self.profile.columns.div_ceil(8));
-        let bits = rows.flat_map(|row| &all[self.entry(row) * width..][..width]).copied().collect();
+        let (all_bits, width) = (subspace_bits(profile), profile.columns.div_ceil(8));
+        // Usually Python gets the whole arrays, as they are.
+        let is_whole = !self.are_discords
+            && self.rows() == profile.distance.len()
+            && neighbors.breaks.count() == 0;
+        let (distance, neighbor, bits): (Vec<_>, Vec<_>, _) = if is_whole && !neighbors.is_group {
+            (profile.distance[..].into(), profile.neighbor[..].into(), all_bits.into())
+        } else {
+            let entries = || (0..self.rows()).map(|row| self.entry(row));
+            (
+                entries().map(|at| profile.distance[at]).collect(),
+                entries().map(|at| neighbors.neighbor_row(profile.neighbor[at])).collect(),
+                entries().flat_map(|at| &all_bits[at * width..][..width]).copied().collect(),
+            )
+        };
         (self.columns.describe(bits, shape))
             .with("kernel", &*self.profile.kernel)
             .with("distance", Array::new(distance, shape))

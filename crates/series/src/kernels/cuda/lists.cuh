@@ -39,6 +39,7 @@ struct Lists {
   long long exclusion;  // -1 in an AB-join
   int window, k;
   int sides;  // whether a self-join's rows take only later neighbours, and its columns only earlier ones
+  int has_estimates;  // whether the lists began with entries whose keys are upper bounds
 
   // Among candidates with equal keys, the lowest rank wins.
   __device__ u64 rank(u32 position, u32 candidate) const {

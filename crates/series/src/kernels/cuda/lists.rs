@@ -82,6 +82,7 @@ mirror! {
         pub window: i32,
         pub k: i32,
         has_sides: i32 = "sides",
+        has_estimates: i32,
     }
 }
 
@@ -220,6 +221,7 @@ impl<'a> Lists<'a> {
             window: search.rows.window as i32,
             k: k as i32,
             has_sides,
+            has_estimates: found.is_some_and(|all| all.iter().any(|it| it.error > 0)).into(),
         };
         let source = source();
         let lists = Self {

@@ -25,8 +25,8 @@ const RECURRENCE_START: f64 = 2e9;
 const RECURRENCE_SETUP: f64 = 4000.0;
 
 /// The cost of queueing a pair, and of loading a sample of each of its subsequences.
-const QUEUEING: f64 = 30.0;
-const LOADING: f64 = 0.25;
+const QUEUEING: f64 = 70.0;
+const LOADING: f64 = 0.15;
 
 /// The number of pairs that seeding refines in vain for each entry.
 const SEEDING_PAIRS: f64 = 5.0;

@@ -110,46 +110,66 @@ extern "C" __global__ __launch_bounds__(THREADS, 3) void refine(const __grid_con
   }
 }
 
-// A team of neighbouring lanes that edits one list. Each lane keeps to its own slots.
+// A team of neighbouring lanes that edits one list. Each lane takes a candidate, and the team then
+// inserts them all in one pass over the list.
 struct Editor {
   const Lists& s;
   Entry* list;
   u32 position;
-  int size, lane;
+  int size, lane, held = 0;
   u32 members;
-  Entry last;
+  Entry own = empty_entry();
 
   __device__ __forceinline__ Editor(const Lists& s, const DeviceAxis& arrays, u32 position, int size)
       : s(s), list(arrays.entries + (u64)position * s.k), position(position), size(size), lane(threadIdx.x % size),
-        members(ALL_LANES >> (WARP - size) << (threadIdx.x % WARP - lane)), last(list[s.k - 1]) {}
+        members(ALL_LANES >> (WARP - size) << (threadIdx.x % WARP - lane)) {}
 
-  __device__ __forceinline__ Entry from_lane(const Entry& entry, int source) const {
-    return {__shfl_sync(members, entry.key, source, size), __shfl_sync(members, entry.error, source, size),
-            __shfl_sync(members, entry.position, source, size)};
+  __device__ __forceinline__ void add(u32 candidate, u64 key) {
+    if (lane == held) own = {key, 0, candidate};
+    if (++held == size) insert();
   }
 
-  // Inserts a candidate, unless it is worse than all. The entries after it move back, up to one that
-  // is the same candidate. Such an entry's key can only be the same or an upper bound.
-  __device__ __forceinline__ void insert(u32 candidate, u64 key) {
-    const u64 rank = s.rank(position, candidate);
-    auto is_ahead = [&](const Entry& it) { return it.key < key || (it.key == key && s.rank(position, it.position) < rank); };
-    if (is_ahead(last)) return;
-    const Entry fresh = {key, 0, candidate};
-    Entry carried = fresh;
-    for (int first = 0; first < s.k; first += size) {
-      const int slot = first + lane;
-      Entry own = slot < s.k ? list[slot] : empty_entry();
-      const bool moves = !is_ahead(own);
-      if (!__any_sync(members, moves)) continue;
-      const u32 same = __ballot_sync(members, own.position == candidate) & members;
-      // Lane 0 gets what leaves the last lane, and passes it on in the next round.
-      const Entry rotated = from_lane(moves ? own : fresh, lane + size - 1);
-      const bool is_behind_same = same & ((1u << threadIdx.x % WARP) - 1);
-      if (moves && slot < s.k && !is_behind_same) list[slot] = own = lane ? rotated : carried;
-      carried = rotated;
-      if (first + size >= s.k) last = from_lane(own, s.k - 1 - first);
-      if (same) break;
+  __device__ __forceinline__ bool is_behind(u64 key, u32 candidate) const {
+    return key < own.key || (key == own.key && s.rank(position, candidate) < s.rank(position, own.position));
+  }
+
+  __device__ __forceinline__ void insert() {
+    // The first slot that is not ahead of this lane's candidate, or k if the candidate is not wanted.
+    int slot = lane < held ? 0 : s.k;
+    for (int end = s.k; slot < end;) {
+      const int middle = (slot + end) / 2;
+      if (is_behind(list[middle].key, list[middle].position)) slot = middle + 1;
+      else end = middle;
     }
+    // The same candidate would be in that slot or, with an upper bound for its key, in a later one.
+    for (int at = slot; at < (s.has_estimates ? s.k : min(slot + 1, s.k)); at++) {
+      if (list[at].position == own.position) slot = s.k;
+    }
+    for (int other = 0; other < held - 1; other++) {
+      if (__shfl_sync(members, own.position, other, size) == own.position && other < lane) slot = s.k;
+    }
+    const u32 wanted = (__ballot_sync(members, slot < s.k) & members) >> (threadIdx.x % WARP - lane);
+    int ahead = 0, first_moved = s.k;
+    for (u32 rest = wanted; rest; rest &= rest - 1) {
+      const int other = __ffs(rest) - 1;
+      ahead += is_behind(__shfl_sync(members, own.key, other, size), __shfl_sync(members, own.position, other, size));
+      first_moved = min(first_moved, __shfl_sync(members, slot, other, size));
+    }
+    // From the end on, each entry moves back by the number of candidates that come before it.
+    for (int top = s.k - 1; top >= first_moved; top -= size) {
+      const int at = top - lane, lowest = top - size + 1;
+      int places = __popc(__ballot_sync(members, slot < s.k && slot <= lowest) & members);
+      for (u32 among = __ballot_sync(members, slot > lowest && slot <= top) & members; among; among &= among - 1) {
+        places += __shfl_sync(members, slot, __ffs(among) - 1) <= at;
+      }
+      const Entry moved = list[max(at, 0)];
+      __syncwarp(members);
+      if (places && at + places < s.k) list[at + places] = moved;
+    }
+    __syncwarp(members);
+    if (slot + ahead < s.k) list[slot + ahead] = own;
+    __syncwarp(members);
+    held = 0;
   }
 };
 
@@ -177,7 +197,7 @@ extern "C" __global__ void accept(const __grid_constant__ Refinement refinement)
       number = offer.earlier;
       const u32 repeats = others.class_of ? others.class_of[offer.candidate] : ~0u;
       if (repeats == ~0u) {
-        editor.insert(offer.candidate, offer.key);
+        editor.add(offer.candidate, offer.key);
         continue;
       }
       const long long low = s.class_starts[repeats], high = s.class_starts[repeats + 1];
@@ -186,12 +206,12 @@ extern "C" __global__ void accept(const __grid_constant__ Refinement refinement)
       for (int step = 0; step < 2 * s.k; step++) {
         const bool later = step % 2;
         const long long member = later ? after + step / 2 : before - step / 2;
-        if (member >= low && member < high && (!s.sides || later == of_rows)) editor.insert(s.class_members[member], offer.key);
+        if (member >= low && member < high && (!s.sides || later == of_rows)) editor.add(s.class_members[member], offer.key);
       }
     }
-    __syncwarp(editor.members);
+    editor.insert();
     if (editor.lane > 0) continue;
     arrays.offers[position] = 0;
-    arrays.thresholds[position] = s.threshold_for(position, editor.last.position, editor.last.key);
+    arrays.thresholds[position] = s.threshold_for(position, editor.list[s.k - 1].position, editor.list[s.k - 1].key);
   }
 }

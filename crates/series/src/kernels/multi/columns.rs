@@ -176,18 +176,26 @@ impl<'a> Columns<'a> {
     /// The distances between the subsequences `i` and `j` in 1, 2, ... dimensions. Of equally
     /// distant columns, the earlier comes first.
     pub fn exact_distances(&self, i: usize, j: usize) -> Vec<Term> {
-        let term = |&column: &usize| Term { column, distance: self.distance(column, i, j) };
-        let mut terms: Vec<_> = self.order.iter().map(term).collect();
+        let mut terms = Vec::new();
+        self.write_exact_distances(i, j, &mut terms);
+        terms
+    }
+
+    /// The same in place of `terms`, which saves allocating them.
+    pub fn write_exact_distances(&self, i: usize, j: usize, terms: &mut Vec<Term>) {
+        terms.clear();
+        terms.extend(
+            self.order.iter().map(|&column| Term { column, distance: self.distance(column, i, j) }),
+        );
         terms[self.options.include.len()..].sort_by(|a, b| {
             let rising = a.distance.total_cmp(&b.distance);
             if self.options.furthest_first { rising.reverse() } else { rising }
         });
         let mut sum = 0.0;
-        for (count, term) in (1..).zip(&mut terms) {
+        for (count, term) in (1..).zip(terms) {
             sum += term.distance;
             term.distance = sum / f64::from(count);
         }
-        terms
     }
 
     /// The key of two subsequences in `last + 1` dimensions.

@@ -17,25 +17,26 @@ struct __align__(16) Candidate {
   double lower, upper;  // as sums of roots
 };
 
-// The arrays with *planes* have GROUP of those for each column or dimension. A position lies in the
-// plane of its remainder, so that the loads of a warp are contiguous.
+// A *dealt* array has a value for each position and each column or dimension. It is cut into runs of WIDTH
+// positions, in which those with the same remainder by GROUP are adjacent. So the loads of a warp are
+// contiguous, and those of a square lie at constant offsets.
+__device__ __forceinline__ u64 dealt(int column, u32 position) {
+  return (u64)(position / WIDTH) * (COLUMNS * WIDTH) + column * WIDTH + position % GROUP * WARP + position % WIDTH / GROUP;
+}
+
 struct Arguments {
   const RowRecurrence* recurrences;  // in the order in which the columns are first taken
-  double2 *terms, *factors;          // in planes; the factors are the weight, and the base less the error
+  double2 *terms, *factors;          // dealt; the factors are the weight, and the base less the error
   unsigned char* restarts;           // for each GROUP positions, whether a segment starts in any column
   double* thresholds;                // COLUMNS for each subsequence that has lists, as sums of roots
-  float* rough_thresholds;           // the same in planes, with room for the roundings of FP32
+  float* rough_thresholds;           // the same but dealt, with room for the roundings of FP32
   Candidate* queue;
   u64* queued;  // keeps counting beyond the capacity
   u64 capacity;
   double widening, floor;  // an upper bound times the first, plus the second, is passed by all its ties
   int ranges[3][2];        // the start and the end of the rows, the columns and the diagonals
-  int plane, padding, queries;
+  int positions, padding, queries;
   int height, strips;  // the rows of a warp, and the thread blocks side by side
-
-  __device__ __forceinline__ u64 dealt(int array, int position) const {
-    return (u64)(array * GROUP + position % GROUP) * plane + position / GROUP;
-  }
 
   __device__ __forceinline__ bool has(int axis, int value) const { return value >= ranges[axis][0] && value < ranges[axis][1]; }
   __device__ __forceinline__ bool is_query(int position) const { return (u32)(position - padding) < queries; }
@@ -49,24 +50,24 @@ struct Arguments {
 
 __device__ __forceinline__ float rough(double threshold) { return __double2float_ru(threshold * (1 + 0x1p-15)); }
 
-extern "C" __global__ void deal(const __grid_constant__ Arguments s, u32 positions) {
+extern "C" __global__ void deal(const __grid_constant__ Arguments s) {
   const int position = thread_number();
-  if (thread_number() >= positions) return;
+  if (thread_number() >= s.positions) return;
   for (int column = 0; column < COLUMNS; column++) {
     const RowRecurrence& of = s.recurrences[column];
     // A product of two errors is at most the mean of their squares. The rest covers the test's roundings.
     const double error = NORMALIZED ? of.error[position] * of.error[position] / 2 + 0x1p-48 : of.error[position];
-    s.terms[s.dealt(column, position)] = of.terms_at(position);
-    s.factors[s.dealt(column, position)] = {of.weight[position], of.base[position] - error};
+    s.terms[dealt(column, position)] = of.terms_at(position);
+    s.factors[dealt(column, position)] = {of.weight[position], of.base[position] - error};
     if (of.frames[position].starts_segment) s.restarts[position / GROUP] = 1;
   }
 }
 
 extern "C" __global__ void round_thresholds(const __grid_constant__ Arguments s) {
   const int position = thread_number();
-  if (thread_number() >= (u64)s.plane * GROUP) return;
+  if (thread_number() >= s.positions) return;
   for (int last = 0; last < COLUMNS; last++) {
-    s.rough_thresholds[s.dealt(last, position)] = s.is_query(position) ? rough(s.thresholds_of(position)[last]) : 0;
+    s.rough_thresholds[dealt(last, position)] = s.is_query(position) ? rough(s.thresholds_of(position)[last]) : 0;
   }
 }
 
@@ -117,7 +118,7 @@ __device__ __forceinline__ void inspect(const Arguments& s, const double (&sums)
       if (!(lower < thresholds[last][axis])) continue;
       // Doubles and floats that are not negative sort as their bits do.
       atomicMin((long long*)s.thresholds_of(position) + last, __double_as_longlong(tightened));
-      atomicMin((int*)s.rough_thresholds + s.dealt(last, position), __float_as_int(rough(tightened)));
+      atomicMin((int*)s.rough_thresholds + dealt(last, position), __float_as_int(rough(tightened)));
       s.push({(u32)(position - s.padding), (u32)(other - s.padding), (u32)last, 0, lower, upper});
     }
   }
@@ -139,7 +140,7 @@ __device__ __noinline__ void recheck(const Arguments& s, int top, int row, int c
 #pragma unroll(COLUMNS <= 8 ? COLUMNS : 1)
       for (int c = 0; c < COLUMNS; c++) {
         if (restarts) sums[c] = s.recurrences[c].advance(sums[c], i, j);
-        else sums[c] = stepped(sums[c], __ldg(s.terms + s.dealt(c, i)), __ldg(s.terms + s.dealt(c, j)));
+        else sums[c] = stepped(sums[c], __ldg(s.terms + dealt(c, i)), __ldg(s.terms + dealt(c, j)));
       }
       if (cells >> u & 1 && s.has(0, i) && s.has(1, j)) inspect(s, sums, i, j);
     }
@@ -148,11 +149,12 @@ __device__ __noinline__ void recheck(const Arguments& s, int top, int row, int c
   }
 }
 
-// Takes a lane through the square at these groups of positions. Returns a bit for each cell that
+// Takes a lane through the square at this row and column. Returns a bit for each cell that
 // passes, diagonal by diagonal.
-__device__ __forceinline__ u32 run_square(const Arguments& s, int top, int row_group, int column_group, double raw_share) {
-  auto of_row = [&](int array, int u) { return (u64)(array * GROUP + u) * s.plane + row_group; };
-  auto of_column = [&](int array, int i) { return (u64)(array * GROUP + i % GROUP) * s.plane + column_group + i / GROUP; };
+__device__ __forceinline__ u32 run_square(const Arguments& s, int top, int row, int column, double raw_share) {
+  const u64 rows = dealt(0, row), near = dealt(0, column), far = dealt(0, column + GROUP);
+  auto of_row = [&](int c, int u) { return rows + (c * WIDTH + u * WARP); };
+  auto of_column = [&](int c, int i) { return (i < GROUP ? near : far) + (c * WIDTH + i % GROUP * WARP); };
   float roots[GROUP * GROUP][COLUMNS];
 #pragma unroll
   for (int c = 0; c < COLUMNS; c++) {
@@ -205,7 +207,7 @@ __device__ __forceinline__ u32 run_square(const Arguments& s, int top, int row_g
 }
 
 // The warps of a block take adjacent diagonals and the same columns, which they find in the cache.
-extern "C" __global__ __launch_bounds__(THREADS) void sweep(const __grid_constant__ Arguments s) {
+extern "C" __global__ __launch_bounds__(THREADS, 3) void sweep(const __grid_constant__ Arguments s) {
   const auto &rows = s.ranges[0], &columns = s.ranges[1], &diagonals = s.ranges[2];
   const int diagonal = (diagonals[0] & -GROUP) + blockIdx.x % s.strips * THREADS * GROUP + threadIdx.x / WARP * WIDTH;
   const long long first_column = (rows[0] & -GROUP) + (diagonals[0] & -GROUP) + (long long)(blockIdx.x / s.strips) * s.height;
@@ -225,7 +227,7 @@ extern "C" __global__ __launch_bounds__(THREADS) void sweep(const __grid_constan
   for (int row = begin, top = 0; row < end; row += GROUP, top = 1 - top) {
     const int row_group = row / GROUP, column_group = (row + own) / GROUP;
     const bool restarts = __ldg(s.restarts + row_group) | __ldg(s.restarts + column_group) | __ldg(s.restarts + column_group + 1);
-    const u32 cells = run_square(s, top, row_group, column_group, raw_share) & inside;
+    const u32 cells = run_square(s, top, row, row + own, raw_share) & inside;
     if (cells || restarts) recheck(s, top, row, row + own, restarts ? inside : cells, restarts);
     __syncwarp(lanes);
   }

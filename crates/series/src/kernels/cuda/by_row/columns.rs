@@ -69,7 +69,7 @@ mirror! {
         widening: f64,
         floor: f64,
         ranges: [[i32; 2]; 3],
-        plane: i32,
+        positions: i32,
         padding: i32,
         queries: i32,
         height: i32,
@@ -109,9 +109,8 @@ impl<'a> CudaColumns<'a> {
     ) -> Result<Self> {
         let (count, queries) = (columns.recurrences.len(), columns.queries());
         let ((group, threads), positions) = (shape(count), columns.subsequences() + 2 * PADDING);
-        let (plane, lists_count) = (positions.div_ceil(group), queries * count);
         // A single cell's candidates always fit.
-        let capacity = (64 * lists_count).clamp(2 * count, MAX_QUEUE);
+        let capacity = (64 * queries * count).clamp(2 * count, MAX_QUEUE);
         let bytes =
             positions * count * (RECURRENCE_BYTES + 44) + 2 * capacity * size_of::<Candidate>();
         gpu.ensure_memory(bytes as u64, "the profile of several columns", "use the device cpu")?;
@@ -121,26 +120,26 @@ impl<'a> CudaColumns<'a> {
             DeviceRecurrence::upload(gpu, &mut buffers, &columns.recurrences[column], context)
         };
         let recurrences = columns.order.iter().map(upload).collect::<Result<Vec<_>>>()?;
-        let (dealt, queued) = (count * group * plane, gpu.zeros(1)?);
+        let (dealt, queued) = (count * positions.next_multiple_of(WARP * group), gpu.zeros(1)?);
         let arguments = Arguments {
             recurrences: buffers.upload(&recurrences)?,
             terms: buffers.zeros::<[f64; 2]>(dealt)?,
             factors: buffers.zeros::<[f64; 2]>(dealt)?,
-            restarts: buffers.zeros::<u8>(plane)?,
+            restarts: buffers.zeros::<u8>(positions.div_ceil(group))?,
             rough_thresholds: buffers.zeros::<f32>(dealt)?,
             queued: gpu.address(&queued),
             capacity: capacity as u64,
             widening: 1.0 + power_of_two(-37),
             floor: 2.0 * columns.distance_above(1) / columns.unit(count - 1)[0],
-            plane: plane as i32,
+            positions: positions as i32,
             padding: PADDING as i32,
             queries: queries as i32,
             ..Arguments::default()
         };
         let source = source(count, columns.options);
         let load = |name| gpu.kernel(&source, name, threads);
-        // SAFETY: these are the kernel's parameters, and the arrays hold every position.
-        unsafe { load("deal")?.launch_threads(positions, &[&arguments, &(positions as u32)]) }?;
+        // SAFETY: the kernel takes one `Arguments`, whose arrays hold every position.
+        unsafe { load("deal")?.launch_threads(positions, &[&arguments]) }?;
         let mut own = Self {
             gpu,
             columns,
@@ -292,8 +291,8 @@ impl<'a> CudaColumns<'a> {
             .install(|| thresholds.par_chunks_mut(CHUNK * count).enumerate().for_each(fill));
         (self.thresholds, self.valid_from) =
             (self.gpu.upload_large(&thresholds, self.context)?, diagonal);
-        let positions = self.arguments.plane as usize * shape(count).0;
-        // SAFETY: the kernel takes one `Arguments`, whose planes hold these positions.
+        let positions = self.arguments.positions as usize;
+        // SAFETY: the kernel takes one `Arguments`, whose arrays hold every position.
         unsafe { self.round_thresholds.launch_threads(positions, &[&self.arguments()]) }
     }
 }

@@ -45,8 +45,8 @@ const SCAN_TURNS: u32 = 256;
 /// A batch has at least this many launches for each second between checkpoints.
 const LAUNCHES_PER_SECOND: f64 = 2.0;
 
-/// An estimate looks at about this many tiles of columns.
-const SAMPLED_TILES: u32 = 32;
+/// An estimate multiplies each row by about this many tiles of columns.
+const SAMPLED_TILES: u32 = 64;
 
 /// How a scan records its progress, so that it can be resumed.
 pub(super) struct Checkpointing<'a, 'b> {

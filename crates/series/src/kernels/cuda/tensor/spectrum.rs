@@ -80,9 +80,10 @@ impl Spectrum {
         let mut searched_fraction = 1.0;
         for (subsequences, searched) in [search.series().next()?, search.series().last()?] {
             let step = (subsequences.positions().len() / (64 * SAMPLED)) | 1;
-            let tried = subsequences.positions().step_by(step);
+            let tried =
+                subsequences.positions().step_by(step).filter(|&at| subsequences.is_prepared(at));
             let found: Vec<_> = tried.clone().filter(|&position| searched[position]).collect();
-            searched_fraction *= found.len() as f64 / tried.len() as f64;
+            searched_fraction *= found.len() as f64 / tried.count() as f64;
             for turn in (sampled.len() / (SAMPLED / 2)..SAMPLED).step_by(2) {
                 let position = *found.get(turn * found.len() / SAMPLED)?;
                 sampled.push((subsequences, position));

@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Sequence
 
 from bench.harness import run_cases
-from bench.series import anomalies, cases, direct, kernels, long, memory
+from bench.series import anomalies, cases, direct, kernels, long, memory, questions
 
 
 def _points(text: str) -> int:
@@ -41,6 +41,9 @@ def main(argv: Sequence[str]) -> None:
         "gpu": cases.gpu,
         "forced": kernels.forced,
         "shares": kernels.shares,
+        "questions": questions.questions,
+        "many": questions.many,
+        "planner": questions.planner,
         "one-thread": cases.one_thread,
         "all-cores": cases.all_cores,
         "cliffs": cases.cliffs,

@@ -49,6 +49,13 @@ def counter(n: int) -> Values:
     return np.cumsum(np.random.default_rng(1).random(n) > 0.005, dtype=float)
 
 
+def charging(n: int) -> Values:
+    """Rise along the same curve every 1,000 points, from another level each time."""
+    levels = np.repeat(np.random.default_rng(1).uniform(0.5, 1, n // 1000 + 1), 1000)[:n]
+    values: Values = 1 - levels * np.exp(-(np.arange(n) % 1000) / 300)
+    return values
+
+
 def replayed_ecg(n: int) -> Values:
     """Loop a recording at a speed that changes by up to 15% every 5,000 points, with 2% noise."""
     path, stretch, stretches = DATA / "profile/ecg_mitbih_208.csv.gz", 5000, 100

@@ -37,7 +37,7 @@ def _inputs(options: Namespace) -> Iterator[tuple[str, Values, int]]:
     return (each for each in inputs if options.only is None or each[0] in options.only)
 
 
-def _bytes(profile: Profile) -> bytes:
+def bytes_of(profile: Profile) -> bytes:
     return profile.distance.tobytes() + profile.neighbor.tobytes()
 
 
@@ -51,7 +51,7 @@ def forced(options: Namespace) -> None:
         fastest = np.inf
         for kernel in [options.kernel] if options.kernel else KERNELS:
             seconds, profile = timed(partial(run, kernel=kernel), options.repeats)
-            require(_bytes(profile) == _bytes(chosen), f"{kernel} differs on {name}")
+            require(bytes_of(profile) == bytes_of(chosen), f"{kernel} differs on {name}")
             report(f"  {kernel}", seconds, profile.kernel if profile.kernel != kernel else "")
             fastest = min(fastest, seconds)
         print(f"    auto takes {auto / fastest:.2f} times the fastest", flush=True)

@@ -19,6 +19,14 @@ def series(folder, size, seed):
     return line, partial(finecomb.series.profile, x, 128, k=2, sides=True)
 
 
+def columns(folder, size, seed):
+    x = np.random.default_rng(seed).standard_normal((1000 * size, 2)).cumsum(axis=0)
+    x[100, 0], x[500:700, 1] = np.nan, 0
+    np.save(folder / "input.npy", x)
+    line = ["series", "profile", "input.npy", "-m", 32, "--column", 0, "--column", 1]
+    return line, partial(finecomb.series.multi_profile, x, 32)
+
+
 def genes(folder, size, seed):
     count = int(100 * size**1.3)
     X = np.random.default_rng(seed).poisson(4, (40, count))
@@ -48,13 +56,13 @@ def records(folder, size, seed):
     return line, partial(finecomb.records.link, a, b, 0.5)
 
 
-@pytest.fixture(params=[series, records, genes])
+@pytest.fixture(params=[series, columns, records, genes])
 def search(request, tmp_path):
     """Writes an input to `tmp_path`. `size` makes it longer, and `seed` different."""
 
     def prepare(size=1, seed=0):
         line, call = request.param(tmp_path, size, seed)
-        return SimpleNamespace(line=line, call=call)
+        return SimpleNamespace(line=line, call=call, has_opencl=request.param is not columns)
 
     return prepare
 

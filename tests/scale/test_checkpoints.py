@@ -50,8 +50,9 @@ def test_a_run_killed_again_and_again_gives_the_bytes_of_a_plain_run(
 
 @pytest.mark.parametrize("device", ["cpu", "opencl"])
 def test_a_signal_saves_the_finished_work(command, search, start, tmp_path, request, device):
-    device = request.getfixturevalue("opencl") if device == "opencl" else device
-    line = search(size=12 if device == "cpu" else 6).line
+    if device == "opencl":
+        device = request.getfixturevalue("opencl") if search().has_opencl else "cpu+cpu"
+    line = search(size=12 if "cpu" in device else 6).line
     saving = [*line, "--device", device, "--threads", 1, "--checkpoint", "saved"]
     chance, folder, saves = random.Random(0), tmp_path / "saved", 0
     for number in range(KILLS):

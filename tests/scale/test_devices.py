@@ -10,6 +10,9 @@ import finecomb
 
 def test_opencl_alone_or_beside_the_cpu_gives_the_same_bytes(command, search, opencl):
     line = search().line
+    if not search().has_opencl:
+        assert "no kernel for OpenCL" in command(*line, "--device", opencl, status=2).stderr
+        return
     plain = command(*line, "--device", "cpu").stdout
     for device in opencl, f"{opencl},0+cpu":
         assert command(*line, "--device", device).stdout == plain

@@ -79,6 +79,16 @@ def test_anomalies_go_on_without_a_faulty_gpu(goes_on):
     goes_on(partial(finecomb.series.anomalies, x))
 
 
+def test_snippets_go_on_without_a_faulty_gpu(goes_on):
+    x = np.random.default_rng(0).standard_normal(4000).cumsum()
+    goes_on(partial(finecomb.series.snippets, x, 32))
+
+
+def test_a_batch_goes_on_without_a_faulty_gpu(goes_on):
+    x = np.random.default_rng(0).standard_normal(30_000).cumsum()
+    goes_on(partial(finecomb.series.profile, x, 32))
+
+
 def test_a_stub_does_not_hide_the_driver(command):
     listing = command("devices").stdout
     assert "Mock, sm_80" in listing and "driver: for CUDA 12.8" in listing

@@ -86,6 +86,21 @@ def test_a_shard_needs_files_and_replaces_no_input(command, tmp_path):
     assert "also an input" in command("merge", "p.csv", "-o", "p.csv", status=2).stderr
 
 
+@pytest.mark.parametrize(
+    "options", [[], ["--sides", "--kernel", "cuda-fp32"], ["--against", "y.npy"]]
+)
+def test_the_shards_of_a_gpu_prepare_enough_of_the_series(
+    command, tmp_path, tensor_kernel, options
+):
+    x = np.random.default_rng(0).standard_normal(150_000).cumsum()
+    x[[100, 70_000]], x[30_000:31_000] = (1e12, np.nan), 0
+    np.save(tmp_path / "x.npy", x)
+    np.save(tmp_path / "y.npy", x[:50_000:-1])
+    line = ["series", "profile", "x.npy", "-m", 64, "--device", "cuda", *options]
+    command("merge", *make_shards(command, line, 5), "-o", "merged.csv")
+    assert (tmp_path / "merged.csv").read_text() == command(*line).stdout
+
+
 def test_shards_of_version_1_still_merge(command):
     folder = Path(__file__).parent / "version_1"
     searches = sorted(folder.glob("*.expected.csv"))

@@ -84,12 +84,28 @@ def test_a_gap_costs_only_its_column(table):
     assert (found.neighbor[190, 2], found.subspace[190, 2].any()) == (-1, False)
 
 
+def test_neighbours_come_from_a_second_table_by_the_names_of_its_columns(
+    command, table, tmp_path, brute_force
+):
+    first, second = table[:130], table[130:][["c", "a", "b"]]
+    first.to_csv(tmp_path / "first.csv")
+    second.to_csv(tmp_path / "second.csv")
+    each = np.stack([brute_force(column, 24)[:107, 130:] for column in table.to_numpy().T], -1)
+    means = np.sort(each).cumsum(axis=-1) / [1, 2, 3]
+    found = multi_profile(first, 24, second)
+    np.testing.assert_allclose(found.distance, means.min(axis=1), rtol=0, atol=1e-9)
+    assert np.array_equal(found.neighbor, means.argmin(axis=1))
+    line = "first.csv", "-m", 24, *COLUMNS, "--against", "second.csv"
+    assert_same(command("series", "profile", *line), found)
+    assert_same(command("series", "discords", *line), multi_discords(first, 24, against=second))
+
+
 @pytest.mark.parametrize(
     ("arguments", "status", "message"),
     [
         (("profile", *COLUMNS, "-k", 2), 2, "single column"),
-        (("profile", *COLUMNS, "--against", "table.csv"), 2, "--against is for a single column"),
-        (("profile", *COLUMNS, "--shard", "0/2", "-o", "part"), 2, "--shard is for a single"),
+        (("profile", *COLUMNS, "--against", "table.csv", "--against-column", "a"), 2, "single"),
+        (("profile", *COLUMNS, "--device", "opencl"), 2, "no kernel for OpenCL"),
         (("profile", *COLUMNS, "--column", "a"), 2, "named twice"),
         (("profile", *COLUMNS, "--column", "d"), 1, "no column 'd'"),
         (("profile", *COLUMNS, "--include", "d"), 2, "name it with --column too"),
@@ -106,6 +122,7 @@ def test_python_refuses(table):
         (lambda: multi_profile(table["a"], 24), "2-dimensional"),
         (lambda: multi_profile(table.to_numpy().T, 24), "longer than the series"),
         (lambda: multi_profile(table, 24, include=["d"]), "no column 'd'"),
+        (lambda: multi_profile(table, 24, table[["a", "b"]]), "3 columns and the second series 2"),
         (lambda: multi_discords(table, 24, dimensions=0), "from 1 to the 3 columns"),
     ]:
         with pytest.raises(ValueError, match=message):

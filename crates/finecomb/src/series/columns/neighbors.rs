@@ -164,7 +164,7 @@ impl Findings for Neighbors<'_> {
         let is_whole = !self.are_discords
             && self.rows() == profile.distance.len()
             && neighbors.breaks.count() == 0;
-        let (distance, neighbor, bits): (Vec<_>, Vec<_>, _) = if is_whole && !neighbors.is_group {
+        let (distance, neighbor, bits): (Vec<_>, Vec<_>, _) = if is_whole && neighbors.source_rows.is_none() {
             (profile.distance[..].into(), profile.neighbor[..].into(), all_bits.into())
         } else {
             let entries = || (0..self.rows()).map(|row| self.entry(row));

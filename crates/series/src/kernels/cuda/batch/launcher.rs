@@ -15,6 +15,8 @@ use crate::kernels::cuda::lists::{DeviceSeries, THREADS, exact_source_with};
 /// The queue has room for this many pairs at each position. A search with more has many near ties.
 const SLOTS: usize = 16;
 
+const BYTES_PER_POSITION: usize = 114 + 8 * SLOTS;
+
 /// The kernels in the order of their launches, and whether a warp takes a unit or 32 positions.
 const STAGES: [(&str, bool); 7] = [
     ("describe", false),
@@ -192,14 +194,18 @@ impl Launcher {
         (descriptions, owners, units)
     }
 
-    /// Runs one or more `searches`. One that has too many near ties gets no result.
+    /// Runs one or more `searches`. One that has too many near ties gets no result, nor do any if the GPU has no room.
     pub fn run(&mut self, searches: &[SmallSearch]) -> Result<Vec<Option<Finished>>> {
         let (descriptions, owners, units) = self.stage(searches);
         let (gpu, (samples, kinds)) = (&self.gpu, &self.staged);
         let positions = samples.len();
+        let room = positions.next_power_of_two();
         let memory = match self.memory.take().filter(|it| it.samples.len() >= positions) {
             Some(memory) => self.memory.insert(memory),
-            None => self.memory.insert(Memory::new(gpu, positions.next_power_of_two())?),
+            None if (room * BYTES_PER_POSITION) as u64 > gpu.free_memory()? => {
+                return Ok(searches.iter().map(|_| None).collect());
+            }
+            None => self.memory.insert(Memory::new(gpu, room)?),
         };
         gpu.write(&mut memory.searches, 0, &descriptions)?;
         gpu.write(&mut memory.owners, 0, &owners)?;

@@ -37,7 +37,7 @@ pub(crate) struct Batches {
 /// What has become of a small search.
 pub(crate) enum Batched {
     Found(Neighbors),
-    /// It has too many near ties, and needs a search of its own.
+    /// It has too many near ties or does not fit, and needs a search of its own.
     Declined,
     /// The GPU of this number has failed.
     Failed(usize, Error),

@@ -36,6 +36,8 @@ pub(crate) struct Subsequences {
     pub samples: Vec<f64>,
     pub kinds: Vec<Kind>,
     pub summary: Summary,
+    /// The only positions that have a z-normalisation, if not all do.
+    prepared: Option<Vec<Range<usize>>>,
 }
 
 /// The statistics of each subsequence's samples.
@@ -47,10 +49,10 @@ pub(crate) enum Summary {
 impl Subsequences {
     /// `series` must be at least as long as the window.
     pub fn new(series: &[f64], options: &Options, level: Level, context: &Context) -> Result<Self> {
-        Self::in_part(series, options, level, context, &[0..usize::MAX], |_, _| Ok(None))
+        Self::in_part(series, options, level, context, None, |_, _| Ok(None))
     }
 
-    /// Like [`new`](Self::new), for a search that reads only the positions `needed`. The others may not
+    /// Like [`new`](Self::new), for a search that reads only any positions `needed`. The others may not
     /// be [prepared](Self::is_prepared). `normalize` may give all z-normalisations in place of the host,
     /// from the padded samples and the number of positions.
     pub fn in_part(
@@ -58,7 +60,7 @@ impl Subsequences {
         options: &Options,
         level: Level,
         context: &Context,
-        needed: &[Range<usize>],
+        needed: Option<Vec<Range<usize>>>,
         normalize: impl FnOnce(&[f64], usize) -> Result<Option<Vec<Normalization>>>,
     ) -> Result<Self> {
         let (length, marks) =
@@ -67,6 +69,7 @@ impl Subsequences {
         let samples = padded_without_gaps(series, has_gaps);
         let (count, flattens) =
             (samples.len() - length, options.noise_floor > 0.0 || !marks.is_empty());
+        let prepared = needed.filter(|_| options.normalize && !flattens);
         let mut kinds = by_position(count, |_| Kind::Gap);
         let stretch = length * STRETCH.div_ceil(length);
         // Writes the extremes and the kinds of a stretch.
@@ -91,8 +94,8 @@ impl Subsequences {
                 let own = number * stretch..number * stretch + kinds.len();
                 extremes.resize(own.len(), Extremes::NONE);
                 measure(number, extremes, kinds);
-                let is_needed =
-                    flattens || needed.iter().any(|it| it.start < own.end && own.start < it.end);
+                let overlaps = |it: &Range<usize>| it.start < own.end && own.start < it.end;
+                let is_needed = prepared.as_ref().is_none_or(|all| all.iter().any(overlaps));
                 if is_given || !is_needed {
                     return Ok(());
                 }
@@ -134,7 +137,7 @@ impl Subsequences {
                 }
             }
         }
-        Ok(Self { window: length, samples, kinds, summary })
+        Ok(Self { window: length, samples, kinds, summary, prepared })
     }
 
     /// A series that grows by [`push`](Self::push), with no padding.
@@ -144,7 +147,13 @@ impl Subsequences {
         } else {
             Summary::Raw(Vec::new())
         };
-        Self { window: options.window, samples: Vec::new(), kinds: Vec::new(), summary }
+        Self {
+            window: options.window,
+            samples: Vec::new(),
+            kinds: Vec::new(),
+            summary,
+            prepared: None,
+        }
     }
 
     /// Adds a sample, and the subsequence that it completes, if any. `kind_at_most` can force that
@@ -189,6 +198,12 @@ impl Subsequences {
         self.positions().filter(move |&position| self.kinds[position] == kind)
     }
 
+    /// The number of positions of one kind, counted on all threads.
+    pub fn count(&self, kind: Kind) -> usize {
+        let count = |kinds: &[Kind]| kinds.iter().filter(|&&it| it == kind).count();
+        self.kinds[self.positions()].par_chunks(1 << 16).map(count).sum()
+    }
+
     /// The positions that count as constant although their samples differ.
     pub fn flattened(&self) -> impl Iterator<Item = usize> {
         self.of_kind(Kind::Constant).filter(|&position| match &self.summary {
@@ -211,9 +226,9 @@ impl Subsequences {
         }
     }
 
-    /// Whether exact distances can use `position`. A prepared one has a scale.
+    /// Whether exact distances can use `position`.
     pub fn is_prepared(&self, position: usize) -> bool {
-        !matches!(&self.summary, Summary::Normalized(all) if all[position].scale == 0.0)
+        self.prepared.as_ref().is_none_or(|all| all.iter().any(|range| range.contains(&position)))
     }
 
     pub fn is_normalized(&self) -> bool {

@@ -63,7 +63,7 @@ impl CoarseSearch {
     /// The mean of each run of points.
     pub fn series(&self, series: &[f64]) -> Vec<f64> {
         let mean = |run: &[f64]| run.iter().map(|value| value / self.stride as f64).sum();
-        series.chunks_exact(self.stride).map(mean).collect()
+        series.par_chunks_exact(self.stride).with_min_len(1 << 10).map(mean).collect()
     }
 
     /// The hints in what the search has found.

@@ -49,8 +49,7 @@ impl<'a> Search<'a> {
     ) -> Self {
         let k = options.k;
         let exclusion = join.exclusion();
-        let has_constants =
-            [rows, columns].iter().any(|series| series.kinds.contains(&Kind::Constant));
+        let has_constants = [rows, columns].iter().any(|series| series.count(Kind::Constant) > 0);
         let columns_of = |kind| columns.of_kind(kind).map(|position| position as u32).collect();
         let matrix = Region::whole(rows.positions().len(), columns.positions().len(), exclusion);
         let sample = DiagonalSample::new(&matrix, options);

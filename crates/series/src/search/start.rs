@@ -125,9 +125,10 @@ fn search_on(
             sides: options.sides,
         },
     };
-    let needed = needed_positions(placements, (series, against), join, options, context);
-    let is_whole = context.work_fraction() == 1.0;
-    let prepare = |values, options: &Options, needed: &[Range<usize>], what| {
+    let [of_rows, of_columns] =
+        needed_positions(placements, (series, against), join, options, context);
+    let prepare = |values, options: &Options, needed: Option<Vec<_>>, what| {
+        let is_whole = needed.is_none();
         let on_gpu = |samples: &[f64], count| match only_gpu.filter(|_| is_whole) {
             Some((gpu, _)) => normalize_on_gpu(gpu, samples, count, options.window, context),
             None => Ok(None),
@@ -136,7 +137,7 @@ fn search_on(
             .install(|| Subsequences::in_part(values, options, level, context, needed, on_gpu))?;
         match left_out {
             None => {
-                let gaps = subsequences.of_kind(Kind::Gap).count();
+                let gaps = context.install(|| subsequences.count(Kind::Gap));
                 warn_of_gaps(gaps, subsequences.positions().len(), what, context);
             }
             Some(left_out) => {
@@ -147,10 +148,10 @@ fn search_on(
         }
         Ok(subsequences)
     };
-    let rows = prepare(series, options, &needed[0], "the series")?;
+    let rows = prepare(series, options, of_rows, "the series")?;
     let second = against
         .map(|values| {
-            prepare(values, &options.for_second_series(), &needed[1], "the second series")
+            prepare(values, &options.for_second_series(), of_columns, "the second series")
         })
         .transpose()?;
     let columns = second.as_ref().unwrap_or(&rows);
@@ -162,7 +163,8 @@ fn search_on(
     }
 
     let search_coarsely = |coarse: CoarseSearch| {
-        let (series, against) = (coarse.series(series), against.map(|it| coarse.series(it)));
+        let (series, against) =
+            context.install(|| (coarse.series(series), against.map(|it| coarse.series(it))));
         let (first, quiet) = (&placements[..1], context.silent());
         let found = search_on(first, &series, against.as_deref(), &coarse.options, None, &quiet)?;
         Ok(coarse.hints(found.whole()?))
@@ -202,7 +204,7 @@ fn search_on(
     execute_stored(&search, workers, context)
 }
 
-/// The positions that the run reads of each series. Only CUDA kernels are known to stay near their
+/// The positions that a shard reads of each series. Only CUDA kernels are known to stay near their
 /// regions, so any other device needs all.
 fn needed_positions(
     placements: &[Placement],
@@ -210,11 +212,11 @@ fn needed_positions(
     join: Join,
     options: &Options,
     context: &Context,
-) -> [Vec<Range<usize>>; 2] {
+) -> [Option<Vec<Range<usize>>>; 2] {
     let stays_near = placements.iter().all(|it| matches!(it, Placement::Cuda(..)));
     let is_shard = context.work_range() != (0..WHOLE);
     if !(stays_near && is_shard) || options.fraction < 1.0 {
-        return [0, 1].map(|_| vec![0..usize::MAX]);
+        return [None, None];
     }
     let [rows, columns] =
         [series, against.unwrap_or(series)].map(|it| it.len() + 1 - options.window);
@@ -225,7 +227,7 @@ fn needed_positions(
     if against.is_none() {
         rows.extend(columns.iter().cloned());
     }
-    [rows, columns]
+    [Some(rows), Some(columns)]
 }
 
 /// A worker for each placement. Each records the kernels that it runs.

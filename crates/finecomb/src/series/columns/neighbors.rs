@@ -164,16 +164,17 @@ impl Findings for Neighbors<'_> {
         let is_whole = !self.are_discords
             && self.rows() == profile.distance.len()
             && neighbors.breaks.count() == 0;
-        let (distance, neighbor, bits): (Vec<_>, Vec<_>, _) = if is_whole && neighbors.source_rows.is_none() {
-            (profile.distance[..].into(), profile.neighbor[..].into(), all_bits.into())
-        } else {
-            let entries = || (0..self.rows()).map(|row| self.entry(row));
-            (
-                entries().map(|at| profile.distance[at]).collect(),
-                entries().map(|at| neighbors.neighbor_row(profile.neighbor[at])).collect(),
-                entries().flat_map(|at| &all_bits[at * width..][..width]).copied().collect(),
-            )
-        };
+        let (distance, neighbor, bits): (Vec<_>, Vec<_>, _) =
+            if is_whole && neighbors.source_rows.is_none() {
+                (profile.distance[..].into(), profile.neighbor[..].into(), all_bits.into())
+            } else {
+                let entries = || (0..self.rows()).map(|row| self.entry(row));
+                (
+                    entries().map(|at| profile.distance[at]).collect(),
+                    entries().map(|at| neighbors.neighbor_row(profile.neighbor[at])).collect(),
+                    entries().flat_map(|at| &all_bits[at * width..][..width]).copied().collect(),
+                )
+            };
         (self.columns.describe(bits, shape))
             .with("kernel", &*self.profile.kernel)
             .with("distance", Array::new(distance, shape))

@@ -85,7 +85,7 @@ impl Lists<'_> {
         for (axis, (subsequences, _)) in search.series().enumerate() {
             let kinds = &subsequences.kinds;
             let is_constant = |position: usize| kinds[position] == Kind::Constant;
-            let has_constants = subsequences.is_normalized() && kinds.contains(&Kind::Constant);
+            let has_constants = subsequences.is_normalized() && search.has_known_candidates();
             let count = if has_constants { kinds.len() } else { 0 };
             let flags = self.context.install(|| by_position(count, is_constant));
             constant[axis..].fill(buffers.upload(&flags)?);

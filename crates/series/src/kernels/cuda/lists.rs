@@ -341,7 +341,7 @@ impl<'a> Lists<'a> {
 
 /// The axes that need their own arrays. A square on the main diagonal of a self-join has one set
 /// for both.
-fn distinct_axes(
+pub(super) fn distinct_axes(
     search: &Search,
     [rows, columns]: &[Range<i64>; 2],
 ) -> impl Iterator<Item = Axis> + use<> {

@@ -8,7 +8,7 @@ use finecomb_gpu::cuda::Gpu;
 
 use super::lists::Lists;
 use super::plan::{Plan, Planner};
-use super::sweep::Sweeper;
+use super::sweep::{Prepared, Sweeper};
 use super::tensor::{Checkpointing, ResumeState, STEP_CELLS, TensorScanner};
 use super::variants::{FP32, FP64};
 use crate::data::{Neighbors, Region, by_position};
@@ -184,17 +184,22 @@ impl<'a> CudaWorker<'a> {
         Ok(all)
     }
 
-    /// Gives unseeded lists their first candidates from the hints, while the host prepares the
-    /// recurrence.
-    fn seed(&self, lists: &mut Lists) -> Result<()> {
-        let (search, context) = (self.search, self.context);
+    /// Puts the recurrence on the device. While the host prepares it, unseeded lists get their first
+    /// candidates from the hints.
+    fn sweeper(&self, lists: &mut Lists, only_fp64: bool) -> Result<Sweeper> {
+        let (search, context, gpu, ranges) =
+            (self.search, self.context, self.gpu.info(), lists.ranges.clone());
         let is_worthwhile = !lists.is_seeded && search.rows.window >= LEAST_HINTED_WINDOW;
-        let Some(hints) = self.hints.filter(|_| is_worthwhile) else { return Ok(()) };
-        std::thread::scope(|scope| {
-            spawn(scope, || search.prepare_recurrences(context))?;
-            let (hints, ranges) = (hints.get()?, &lists.ranges);
-            lists.offer(&context.install(|| hints.pairs(search, ranges)))
-        })
+        let prepared = std::thread::scope(|scope| {
+            let prepared =
+                spawn(scope, || Prepared::new(search, &ranges, gpu, only_fp64, context))?;
+            if let Some(hints) = self.hints.filter(|_| is_worthwhile) {
+                let hints = hints.get()?;
+                lists.offer(&context.install(|| hints.pairs(search, &ranges)))?;
+            }
+            Ok::<_, Error>(prepared.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        })?;
+        Sweeper::new(lists, prepared)
     }
 
     /// Searches by the recurrence, which is put on the device when it is first needed.
@@ -208,10 +213,7 @@ impl<'a> CudaWorker<'a> {
         self.context.record_kernels(if only_fp64 { FP64.name } else { FP32.name });
         let sweeper = match sweeper {
             Some(sweeper) => sweeper,
-            None => {
-                self.seed(lists)?;
-                sweeper.insert(Sweeper::new(lists, only_fp64, self.context)?)
-            }
+            None => sweeper.insert(self.sweeper(lists, only_fp64)?),
         };
         sweeper.search(lists, region, &mut |cells| counter.advance(cells))
     }

@@ -61,8 +61,8 @@ struct RowRecurrence {
 };
 
 // About the root of a bound, or 0 if that is negative. It is at most 2^-22 of itself too great.
-__device__ __forceinline__ float rough_root(double lower) {
+__device__ __forceinline__ float rough_root(float lower) {
   float root;
-  asm("sqrt.approx.ftz.f32 %0, %1;" : "=f"(root) : "f"(fmaxf(__double2float_rd(lower), 0)));
+  asm("sqrt.approx.ftz.f32 %0, %1;" : "=f"(root) : "f"(fmaxf(lower, 0)));
   return root;
 }

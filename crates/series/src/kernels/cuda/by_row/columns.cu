@@ -9,12 +9,18 @@
 // Macros: COLUMNS, GROUP, THREADS; FIXED, the columns that are not sorted; FURTHEST_FIRST; and NETWORK,
 // an ORDER(a, b) for each comparator.
 
-constexpr int WIDTH = WARP * GROUP, SPAN = 2 * GROUP - 1;
+constexpr int WIDTH = WARP * GROUP, SPAN = 2 * GROUP - 1, CELLS = GROUP * GROUP;
 
 struct __align__(16) Candidate {
   u32 index, other, last;  // the subsequence, its candidate, and the number of dimensions less 1
   u32 unused;
   double lower, upper;  // as sums of roots
+};
+
+// What turns a sum into a lower bound of its score. Loads limit the kernel, so both are short.
+struct __align__(8) Factors {
+  int weight;    // its high word
+  float offset;  // the base less the error bound
 };
 
 // A *dealt* array has a value for each position and each column or dimension. It is cut into runs of WIDTH
@@ -26,7 +32,8 @@ __device__ __forceinline__ u64 dealt(int column, u32 position) {
 
 struct Arguments {
   const RowRecurrence* recurrences;  // in the order in which the columns are first taken
-  double2 *terms, *factors;          // dealt; the factors are the weight, and the base less the error
+  double2* terms;                    // dealt
+  Factors* factors;                  // dealt
   unsigned char* restarts;           // for each GROUP positions, whether a segment starts in any column
   double* thresholds;                // COLUMNS for each subsequence that has lists, as sums of roots
   float* rough_thresholds;           // the same but dealt, with room for the roundings of FP32
@@ -55,10 +62,11 @@ extern "C" __global__ void deal(const __grid_constant__ Arguments s) {
   if (thread_number() >= s.positions) return;
   for (int column = 0; column < COLUMNS; column++) {
     const RowRecurrence& of = s.recurrences[column];
-    // A product of two errors is at most the mean of their squares. The rest covers the test's roundings.
-    const double error = NORMALIZED ? of.error[position] * of.error[position] / 2 + 0x1p-48 : of.error[position];
+    // A product of two errors is at most the mean of their squares. The rest covers the shortened
+    // weight, and the roundings of the test.
+    const double own = of.error[position], error = NORMALIZED ? own * own / 2 * (1 + 0x1p-16) + 0x1p-19 : own;
     s.terms[dealt(column, position)] = of.terms_at(position);
-    s.factors[dealt(column, position)] = {of.weight[position], of.base[position] - error};
+    s.factors[dealt(column, position)] = {__double2hiint(of.weight[position]), fmaxf(__double2float_rd(of.base[position] - error), -0x1p126f)};
     if (of.frames[position].starts_segment) s.restarts[position / GROUP] = 1;
   }
 }
@@ -124,29 +132,33 @@ __device__ __forceinline__ void inspect(const Arguments& s, const double (&sums)
   }
 }
 
-// Takes a lane through its square in FP64, and inspects the `cells` that have a bit. Only if a segment
-// starts are the sums at the bottom replaced.
-__device__ __noinline__ void recheck(const Arguments& s, int top, int row, int column, u32 cells, bool restarts) {
-  constexpr u32 DIAGONAL = (1u << GROUP) - 1;
-#pragma unroll 1
-  for (int q = 0; q < GROUP; q++, cells >>= GROUP) {
-    const int steps = restarts ? GROUP : 32 - __clz(cells & DIAGONAL);
-    double sums[COLUMNS];
+// Repeats the square of the lane `owner` in FP64, with a lane for each cell, and inspects the `cells` that
+// have a bit. If a segment starts in it, the sums at its bottom are replaced.
+__device__ __forceinline__ void recheck(const Arguments& s, int top, int row, int column, int owner, u32 cells, bool restarts) {
+  const int cell = threadIdx.x % CELLS, q = cell / GROUP, u = cell % GROUP;
+  if (!(cells >> cell & 1)) return;
+  double sums[COLUMNS];
 #pragma unroll(COLUMNS <= 8 ? COLUMNS : 1)
-    for (int c = 0; c < COLUMNS; c++) sums[c] = lane_sums[top][c][q][threadIdx.x];
+  for (int c = 0; c < COLUMNS; c++) {
+    sums[c] = lane_sums[top][c][q][owner];
+    if (restarts) {
 #pragma unroll 1
-    for (int u = 0; u < steps; u++) {
-      const int i = row + u, j = column + q + u;
-#pragma unroll(COLUMNS <= 8 ? COLUMNS : 1)
-      for (int c = 0; c < COLUMNS; c++) {
-        if (restarts) sums[c] = s.recurrences[c].advance(sums[c], i, j);
-        else sums[c] = stepped(sums[c], __ldg(s.terms + dealt(c, i)), __ldg(s.terms + dealt(c, j)));
-      }
-      if (cells >> u & 1 && s.has(0, i) && s.has(1, j)) inspect(s, sums, i, j);
+      for (int step = 0; step <= u; step++) sums[c] = s.recurrences[c].advance(sums[c], row + step, column + q + step);
+      if (u == GROUP - 1) lane_sums[1 - top][c][q][owner] = sums[c];
+      continue;
     }
-#pragma unroll(COLUMNS <= 8 ? COLUMNS : 1)
-    for (int c = 0; restarts && c < COLUMNS; c++) lane_sums[1 - top][c][q][threadIdx.x] = sums[c];
+#pragma unroll
+    for (int step = 0; step < GROUP; step++) {
+      const double next = stepped(sums[c], __ldg(s.terms + dealt(c, row + step)), __ldg(s.terms + dealt(c, column + q + step)));
+      if (step <= u) sums[c] = next;
+    }
   }
+  if (s.has(0, row + u) && s.has(1, column + q + u)) inspect(s, sums, row + u, column + q + u);
+}
+
+__device__ __forceinline__ Factors load(const Factors* factors) {
+  const int2 words = __ldg((const int2*)factors);
+  return {words.x, __int_as_float(words.y)};
 }
 
 // Takes a lane through the square at this row and column. Returns a bit for each cell that
@@ -155,23 +167,26 @@ __device__ __forceinline__ u32 run_square(const Arguments& s, int top, int row, 
   const u64 rows = dealt(0, row), near = dealt(0, column), far = dealt(0, column + GROUP);
   auto of_row = [&](int c, int u) { return rows + (c * WIDTH + u * WARP); };
   auto of_column = [&](int c, int i) { return (i < GROUP ? near : far) + (c * WIDTH + i % GROUP * WARP); };
-  float roots[GROUP * GROUP][COLUMNS];
+  float roots[CELLS][COLUMNS];
 #pragma unroll
   for (int c = 0; c < COLUMNS; c++) {
-    double2 terms[SPAN], factors[SPAN];
+    double2 terms[SPAN];
+    Factors factors[SPAN];
     double sums[GROUP];
 #pragma unroll
-    for (int i = 0; i < SPAN; i++) terms[i] = __ldg(s.terms + of_column(c, i)), factors[i] = __ldg(s.factors + of_column(c, i));
+    for (int i = 0; i < SPAN; i++) terms[i] = __ldg(s.terms + of_column(c, i)), factors[i] = load(s.factors + of_column(c, i));
 #pragma unroll
     for (int q = 0; q < GROUP; q++) sums[q] = lane_sums[top][c][q][threadIdx.x];
 #pragma unroll
     for (int u = 0; u < GROUP; u++) {
-      const double2 row_terms = __ldg(s.terms + of_row(c, u)), row_factors = __ldg(s.factors + of_row(c, u));
+      const double2 row_terms = __ldg(s.terms + of_row(c, u));
+      const Factors own = load(s.factors + of_row(c, u));
 #pragma unroll
       for (int q = 0; q < GROUP; q++) {
         sums[q] = stepped(sums[q], row_terms, terms[q + u]);
-        const double offset = row_factors.y + factors[q + u].y;
-        roots[q * GROUP + u][c] = rough_root(NORMALIZED ? fma(sums[q] * -row_factors.x, factors[q + u].x, offset) : fma(sums[q], raw_share, offset));
+        const double scaled = NORMALIZED ? sums[q] * -__hiloint2double(own.weight, 0) * __hiloint2double(factors[q + u].weight, 0) : sums[q] * raw_share;
+        const float offset = __fadd_rd(own.offset, factors[q + u].offset);
+        roots[q * GROUP + u][c] = rough_root(__fadd_rd(fminf(__double2float_rd(scaled), 0x1p126f), offset));
       }
     }
 #pragma unroll
@@ -183,7 +198,7 @@ __device__ __forceinline__ u32 run_square(const Arguments& s, int top, int row, 
     NETWORK
   }
   // For each cell, the least by which a sum exceeds its threshold. A gap's NaN changes nothing.
-  float sums[GROUP * GROUP] = {}, excess[GROUP * GROUP] = {};
+  float sums[CELLS] = {}, excess[CELLS] = {};
 #pragma unroll
   for (int last = 0; last < COLUMNS; last++) {
     float thresholds[SPAN];
@@ -202,22 +217,21 @@ __device__ __forceinline__ u32 run_square(const Arguments& s, int top, int row, 
   }
   u32 cells = 0;
 #pragma unroll
-  for (int cell = 0; cell < GROUP * GROUP; cell++) cells |= (u32)(excess[cell] < 0) << cell;
+  for (int cell = 0; cell < CELLS; cell++) cells |= (u32)(excess[cell] < 0) << cell;
   return cells;
 }
 
 // The warps of a block take adjacent diagonals and the same columns, which they find in the cache.
-extern "C" __global__ __launch_bounds__(THREADS, 3) void sweep(const __grid_constant__ Arguments s) {
+extern "C" __global__ __launch_bounds__(THREADS, 4) void sweep(const __grid_constant__ Arguments s) {
   const auto &rows = s.ranges[0], &columns = s.ranges[1], &diagonals = s.ranges[2];
   const int diagonal = (diagonals[0] & -GROUP) + blockIdx.x % s.strips * THREADS * GROUP + threadIdx.x / WARP * WIDTH;
   const long long first_column = (rows[0] & -GROUP) + (diagonals[0] & -GROUP) + (long long)(blockIdx.x / s.strips) * s.height;
   const int begin = max(first_column - diagonal, (long long)max(rows[0], columns[0] - diagonal - WIDTH) & -GROUP);
   const int end = min(first_column + s.height - diagonal, (long long)min(rows[1], columns[1] - diagonal));
-  const int own = diagonal + threadIdx.x % WARP * GROUP;
+  const int lane = threadIdx.x % WARP, own = diagonal + lane * GROUP;
   u32 inside = 0;
   for (int q = 0; q < GROUP; q++) inside |= s.has(2, own + q) ? ((1u << GROUP) - 1) << q * GROUP : 0;
-  const u32 lanes = __ballot_sync(ALL_LANES, inside);
-  if (begin >= end || !inside) return;
+  if (begin >= end || diagonal >= diagonals[1]) return;
 #pragma unroll 1
   for (int i = 0; i < COLUMNS * GROUP; i++) {
     lane_sums[0][i / GROUP][i % GROUP][threadIdx.x] = s.recurrences[i / GROUP].direct_sum(begin - 1, begin - 1 + own + i % GROUP);
@@ -228,7 +242,17 @@ extern "C" __global__ __launch_bounds__(THREADS, 3) void sweep(const __grid_cons
     const int row_group = row / GROUP, column_group = (row + own) / GROUP;
     const bool restarts = __ldg(s.restarts + row_group) | __ldg(s.restarts + column_group) | __ldg(s.restarts + column_group + 1);
     const u32 cells = run_square(s, top, row, row + own, raw_share) & inside;
-    if (cells || restarts) recheck(s, top, row, row + own, restarts ? inside : cells, restarts);
-    __syncwarp(lanes);
+    // Each CELLS lanes take one of the lanes that are left.
+    for (u32 pending = __ballot_sync(ALL_LANES, cells || (restarts && inside)); pending;) {
+      __syncwarp();
+      int owner = -1;
+      for (int team = 0; team < WARP / CELLS; team++, pending &= pending - 1) {
+        if (team == lane / CELLS) owner = __ffs(pending) - 1;
+      }
+      const u32 its_cells = __shfl_sync(ALL_LANES, restarts ? inside : cells, owner);
+      const bool it_restarts = __shfl_sync(ALL_LANES, restarts, owner);
+      if (owner >= 0) recheck(s, top, row, row + diagonal + owner * GROUP, threadIdx.x - lane + owner, its_cells, it_restarts);
+      __syncwarp();
+    }
   }
 }

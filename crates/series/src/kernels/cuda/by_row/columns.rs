@@ -112,7 +112,7 @@ impl<'a> CudaColumns<'a> {
         // A single cell's candidates always fit.
         let capacity = (64 * queries * count).clamp(2 * count, MAX_QUEUE);
         let bytes =
-            positions * count * (RECURRENCE_BYTES + 44) + 2 * capacity * size_of::<Candidate>();
+            positions * count * (RECURRENCE_BYTES + 36) + 2 * capacity * size_of::<Candidate>();
         gpu.ensure_memory(bytes as u64, "the profile of several columns", "use the device cpu")?;
 
         let mut buffers = Buffers::new(gpu);
@@ -124,7 +124,7 @@ impl<'a> CudaColumns<'a> {
         let arguments = Arguments {
             recurrences: buffers.upload(&recurrences)?,
             terms: buffers.zeros::<[f64; 2]>(dealt)?,
-            factors: buffers.zeros::<[f64; 2]>(dealt)?,
+            factors: buffers.zeros::<[u32; 2]>(dealt)?,
             restarts: buffers.zeros::<u8>(positions.div_ceil(group))?,
             rough_thresholds: buffers.zeros::<f32>(dealt)?,
             queued: gpu.address(&queued),

@@ -29,7 +29,7 @@ extern "C" __global__ void bound_distances(const __grid_constant__ Arguments s, 
     const int row = first_row + part, column = first_column + part;
     if (steps_left) sum = of.advance(sum, row, column);
     else sum = of.direct_sum(row, column), steps_left = of.max_steps;
-    matrices[s.row_start(part) + diagonal + part] = fmaxf(rough_root(of.bounds(sum, row, column).lower) * unit - tolerance, 0);
+    matrices[s.row_start(part) + diagonal + part] = fmaxf(rough_root(__double2float_rd(of.bounds(sum, row, column).lower)) * unit - tolerance, 0);
   }
 }
 

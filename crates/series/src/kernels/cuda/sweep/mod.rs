@@ -6,11 +6,11 @@ mod candidates;
 use std::ops::Range;
 
 use finecomb_core::{Context, Result};
-use finecomb_gpu::cuda::{Address, Buffer, Buffers, Kernel};
+use finecomb_gpu::cuda::{Address, Buffer, Buffers, GpuInfo, Kernel};
 use finecomb_gpu::{Source, mirror};
 
 use self::candidates::Candidates;
-use super::lists::{self, Axis, Lists, padded, upload_range};
+use super::lists::{self, Axis, Lists, distinct_axes, padded, upload_range};
 use super::rates::Rates;
 use crate::bounds::Fp32Recurrence;
 use crate::data::{Banding, PADDING, Region};
@@ -76,6 +76,45 @@ mirror! {
     }
 }
 
+/// The host's share in making a [`Sweeper`], which needs no GPU and so can run beside one.
+pub(super) struct Prepared {
+    only_fp64: bool,
+    double_cost: u64,
+    height: usize,
+    /// The FP32 error bounds of the padded rows and, unless they are the same, of the columns.
+    fp32_errors: Vec<Vec<f32>>,
+}
+
+impl Prepared {
+    pub fn new(
+        search: &Search,
+        ranges: &[Range<i64>; 2],
+        gpu: &GpuInfo,
+        only_fp64: bool,
+        context: &Context,
+    ) -> Self {
+        let (rates, window) = (Rates::of(gpu), search.rows.window);
+        let double_cost = (rates.single_products / rates.double_products) as u64;
+        // Recomputing costs the window divided by the height, but the error bound grows with the
+        // height.
+        let balanced = (384 * window.isqrt()).clamp(4096, 16_384).max(2 * window);
+        let height = if only_fp64 || double_cost > 2 { usize::MAX } else { balanced };
+        let height = height.min(search.error_model.max_steps).min(Fp32Recurrence::MAX_STEPS)
+            & !(UNIT_ALIGNMENT as usize - 1);
+        search.prepare_recurrences(context);
+        let errors = |axis: Axis| {
+            let subsequences = [search.rows, search.columns][axis as usize];
+            let of = [search.row_recurrence(), search.column_recurrence()][axis as usize];
+            let held = if only_fp64 { 0..0 } else { padded(&ranges[axis as usize]) };
+            context.install(|| {
+                Fp32Recurrence::error(subsequences, of, &search.error_model, height, held)
+            })
+        };
+        let fp32_errors = distinct_axes(search, ranges).map(errors).collect();
+        Self { only_fp64, double_cost, height, fp32_errors }
+    }
+}
+
 /// The recurrence of one rectangle. It must only be used with the [`Lists`] that it was made for.
 pub(super) struct Sweeper {
     candidates: Candidates,
@@ -101,31 +140,15 @@ impl Sweeper {
         (arrays + 4 * pairs.min(MAX_UNITS)) as u64 + Candidates::bytes(queries, search.k, pairs)
     }
 
-    pub fn new(lists: &Lists, only_fp64: bool, context: &Context) -> Result<Self> {
-        let (gpu, search) = (lists.gpu, lists.search);
+    pub fn new(lists: &Lists, prepared: Prepared) -> Result<Self> {
+        let (gpu, search, context) = (lists.gpu, lists.search, lists.context);
         let (window, normalized) = (search.rows.window, search.rows.is_normalized());
-        let rates = Rates::of(gpu.info());
-        let double_cost = (rates.single_products / rates.double_products) as u64;
-        // Recomputing costs the window divided by the height, but the error bound grows with the
-        // height.
-        let balanced = (256 * window.isqrt()).max(2 * window).max(4096);
-        let height = if only_fp64 || double_cost > 2 { usize::MAX } else { balanced };
-        let height = height.min(search.error_model.max_steps).min(Fp32Recurrence::MAX_STEPS)
-            & !(UNIT_ALIGNMENT as usize - 1);
-
-        search.prepare_recurrences(context);
+        let Prepared { only_fp64, double_cost, height, fp32_errors } = prepared;
         let mut buffers = Buffers::new(gpu);
         let mut recurrences = [DeviceRecurrence::default(); 2];
-        for axis in lists.distinct_axes() {
-            let (subsequences, of) = match axis {
-                Axis::Rows => (search.rows, search.row_recurrence()),
-                Axis::Columns => (search.columns, search.column_recurrence()),
-            };
+        for (axis, error) in lists.distinct_axes().zip(fp32_errors) {
+            let of = [search.row_recurrence(), search.column_recurrence()][axis as usize];
             let held = padded(&lists.ranges[axis as usize]);
-            let error = || {
-                Fp32Recurrence::error(subsequences, of, &search.error_model, height, held.clone())
-            };
-            let error = if only_fp64 { Vec::new() } else { context.install(error) };
             let samples = if normalized { held.clone() } else { held.start..held.end + window };
             let mut upload =
                 |values: &[f64]| upload_range(gpu, &mut buffers, values, held.clone(), context);

@@ -131,12 +131,15 @@ impl Likelihood<'_> {
             };
             let corners = (0..=start.len()).filter(|&it| Some(it) != held).map(moved).collect();
             let solver = NelderMead::new(corners).with_sd_tolerance(tolerance).map_err(own)?;
-            let cost = Cost(|point: &Vec<f64>| self.loss(point, rows), Default::default());
+            // The solver panics at an error. So a cancelled run gets a flat loss, on which it stops.
+            let loss = |point: &Vec<f64>| Ok(self.loss(point, rows).unwrap_or(0.0));
+            let cost = Cost(loss, Default::default());
             let state = Executor::new(cost, solver)
                 .configure(|it| it.max_iters(MOST_STEPS))
                 .run()
                 .map_err(own)?
                 .state;
+            self.context.check()?;
             let gain = least - state.get_best_cost();
             (least, start) = (state.get_best_cost(), state.best_param.unwrap_or(start));
             if gain < 10.0 * tolerance && step < 0.0 {

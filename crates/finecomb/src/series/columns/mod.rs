@@ -188,10 +188,16 @@ fn same_columns<'a>(
     let read = second_options(&ReadOptions { columns: names.to_vec(), ..read.clone() }, None);
     let arrays = source.load("the second series", &read, invocation)?;
     let mut all = Series::of_arrays(arrays, &read, invocation.run())?;
-    Ok(match places.filter(|places| places.iter().all(|&place| place < all.len())) {
-        Some(places) => places.into_iter().map(|place| std::mem::take(&mut all[place])).collect(),
-        None => all,
-    })
+    let Some(places) = places.filter(|places| places.iter().all(|&place| place < all.len())) else {
+        return Ok(all);
+    };
+    // The first keeps the times, so only the samples change places.
+    let mut samples: Vec<_> = all.iter_mut().map(|it| std::mem::take(&mut it.samples)).collect();
+    all.resize_with(places.len(), Series::default);
+    for (series, place) in all.iter_mut().zip(places) {
+        series.samples = std::mem::take(&mut samples[place]);
+    }
+    Ok(all)
 }
 
 /// Fails unless `names` are two or more different columns of a file.

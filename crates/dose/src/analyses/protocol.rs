@@ -108,9 +108,10 @@ impl Limit {
         });
         let parsed = signed.or(usual.map(|it| (text, it.is_upper, it.is_included))).and_then(
             |(rest, is_upper, is_included)| {
-                let (number, unit) = rest.split_at(
-                    rest.find(|c: char| c.is_alphabetic() || c == '%').unwrap_or(rest.len()),
-                );
+                // No unit starts with the letter of an exponent.
+                let starts_unit =
+                    |c: char| c.is_alphabetic() && !matches!(c, 'e' | 'E') || c == '%';
+                let (number, unit) = rest.split_at(rest.find(starts_unit).unwrap_or(rest.len()));
                 // A comma before three digits may group thousands.
                 let is_clear = number
                     .trim()

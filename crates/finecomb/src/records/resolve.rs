@@ -108,6 +108,17 @@ fn column_named(sheet: &mut Sheet, name: String) -> &mut Vec<String> {
     &mut sheet.columns[column]
 }
 
+/// No score reaches 1,000, so a comma in one is a decimal mark.
+fn score(cell: &str) -> Option<f64> {
+    cell.replace(',', ".").parse().ok()
+}
+
+/// A whole number in its plain spelling, to which a data frame may have added `.0`.
+fn whole_number(cell: &str) -> Option<i64> {
+    let digits = cell.strip_suffix(".0").unwrap_or(cell);
+    digits.parse().ok().filter(|number: &i64| number.to_string() == digits)
+}
+
 struct Resolved(Sheet);
 
 impl Findings for Resolved {
@@ -119,10 +130,10 @@ impl Findings for Resolved {
             let are = |test: fn(&str) -> bool| !is_id && cells.iter().all(|cell| test(cell));
             let is_score =
                 ["dice", "score", "probability"].contains(&&**name) || name.ends_with("runner_up");
-            frame = if is_score && are(|cell| cell.is_empty() || cell.parse::<f64>().is_ok()) {
-                frame.float(name, |row| cells[row].parse().unwrap_or(f64::NAN))
-            } else if are(|cell| cell.parse::<i64>().is_ok_and(|it| it.to_string() == cell)) {
-                frame.integer(name, |row| cells[row].parse().unwrap_or(-1))
+            frame = if is_score && are(|cell| cell.is_empty() || score(cell).is_some()) {
+                frame.float(name, |row| score(&cells[row]).unwrap_or(f64::NAN))
+            } else if are(|cell| whole_number(cell).is_some()) {
+                frame.integer(name, |row| whole_number(&cells[row]).unwrap_or(-1))
             } else {
                 frame.text(name, |row| &cells[row])
             };

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use finecomb_core::{Observer, Remedy, Result};
 use finecomb_genes::{Expression, GeneIndex, Model};
 
+use super::classes::unify_classes;
 use super::sheet::Sheet;
 use crate::{Input, Table, TableOptions, list_names};
 
@@ -95,6 +96,9 @@ pub fn read_gene_sets(
         }
         sets.push(cells[BEFORE_GENES..].to_vec());
     }
+    if sets.is_empty() {
+        return Err(gmt.error("the file has no gene set"));
+    }
     Ok(rows_of(&sets, &GeneIndex::new(data), gmt.name(), observer))
 }
 
@@ -126,7 +130,9 @@ pub fn read_signature(input: &Input, observer: &dyn Observer) -> Result<Model> {
     if rows.is_empty() {
         return Err(table.error("the table has a header and no rows"));
     }
-    let (pairs, weights): (Vec<_>, Vec<_>) = rows.into_iter().unzip();
+    let ((genes, mut classes), weights): ((Vec<_>, Vec<_>), Vec<_>) = rows.into_iter().unzip();
+    unify_classes(table.name(), &mut classes, observer);
+    let pairs: Vec<_> = genes.into_iter().zip(classes).collect();
     Model::from_pairs(&pairs, weights.into_iter().collect::<Option<Vec<_>>>().as_deref())
         .map_err(|cause| table.error(cause))
 }

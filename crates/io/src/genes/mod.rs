@@ -1,5 +1,6 @@
 //! The files of the `genes` domain: matrices, labels, probe annotations and lists of genes.
 
+mod classes;
 mod cls;
 mod gct;
 mod geo;

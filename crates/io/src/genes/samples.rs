@@ -1,10 +1,11 @@
 //! What is known of each sample, joined to the matrix by name.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use finecomb_core::{Error, Observer, Remedy, Result};
 use finecomb_genes::Labels;
 
+use super::classes::unify_classes;
 use super::matrix::Matrix;
 use super::sheet::{Sheet, all_differ, is_blank};
 use super::{cls, geo};
@@ -75,9 +76,7 @@ impl SampleTable {
         let source = &self.sheet.source;
         let mut cells =
             self.column(key.map_or_else(|| self.only_column(besides, observer), Ok)?, observer)?;
-        for (rare, usual) in respell(&mut cells) {
-            observer.note(&format!("{source}: {} is read as {}", quote(&rare), quote(&usual)));
-        }
+        unify_classes(source, &mut cells, observer);
         Ok(self.labels_of(source, &cells, observer))
     }
 
@@ -176,26 +175,6 @@ fn transpose_hint(fit_genes: bool, matrix: &Matrix, observer: &dyn Observer) -> 
         (true, true) => format!("; if the matrix has samples in rows, pass {option}"),
         (true, false) => "; the labels fit the genes, so transpose the matrix".into(),
     }
-}
-
-/// Gives cells that differ only in spelling their commonest spelling. Returns each replaced
-/// spelling with its replacement.
-fn respell(cells: &mut [String]) -> BTreeMap<String, String> {
-    let mut counts = HashMap::new();
-    cells.iter().for_each(|cell| *counts.entry(cell).or_insert(0) += 1);
-    let mut usual = HashMap::new();
-    for cell in &*cells {
-        let best = usual.entry(folded(cell)).or_insert(cell);
-        if counts[cell] > counts[best] {
-            *best = cell;
-        }
-    }
-    let respelled = counts.keys().map(|&cell| (cell.clone(), usual[&folded(cell)].clone()));
-    let changes: BTreeMap<_, _> = respelled.filter(|(from, to)| from != to).collect();
-    for cell in cells {
-        changes.get(cell).into_iter().for_each(|usual| cell.clone_from(usual));
-    }
-    changes
 }
 
 /// A sample's name for loose matching. It ignores the folder and extension that featureCounts

@@ -28,12 +28,13 @@ const ROWS_PER_CATEGORY: usize = 10;
 /// A column holds dates if this share of its cells are dates.
 const DATE_SHARE: f64 = 0.8;
 
-/// Words in the header of a column of a custodian's own ids, of names, and of the sex.
+/// Words in the header of a column of a custodian's own ids, of names, of the sex, and of dates.
 const ID_WORDS: [&str; 9] =
     ["id", "key", "uuid", "guid", "mrn", "index", "row", "rowid", "unnamed"];
 const NAME_WORDS: [&str; 10] =
     ["given", "family", "first", "last", "middle", "maiden", "nom", "prenom", "nombre", "apellido"];
 const SEX_WORDS: [&str; 5] = ["sex", "gender", "geschlecht", "sexe", "sexo"];
+const DATE_WORDS: [&str; 6] = ["date", "dob", "born", "birthdate", "birthday", "geburtsdatum"];
 
 /// Words in the header of an id that other custodians have too.
 const SHARED_WORDS: [&str; 10] = [
@@ -115,10 +116,17 @@ pub fn draft(
     let rows = (0..people.len()).step_by(people.len().div_ceil(SAMPLED_ROWS).max(1));
     let choose = |(column, name): (usize, &String)| {
         let cells: Vec<_> = rows.clone().map(|row| people.cell(row, column)).collect();
-        match options.ignore.contains(&column) {
-            true => Choice::ignored(name, "it was asked to be left out"),
-            false => Choice::of(name, &cells, options.keep.contains(&column), people.len()),
+        if options.ignore.contains(&column) {
+            return Choice::ignored(name, "it was asked to be left out");
         }
+        if are_day_numbers(name, &cells) {
+            context.warn(&format!(
+                "{table}: {} seems to hold a spreadsheet's numbers for dates, which match no written \
+                 date; format the column as dates, and save it again",
+                quote(name)
+            ));
+        }
+        Choice::of(name, &cells, options.keep.contains(&column), people.len())
     };
     let mut choices: Vec<_> =
         context.install(|| names.par_iter().enumerate().map(choose).collect());
@@ -253,6 +261,15 @@ fn header_words(name: &str) -> Vec<String> {
 
 fn has_word(header: &[String], words: &[&str]) -> bool {
     header.iter().any(|word| words.contains(&&**word))
+}
+
+/// Whether a column that is named as dates has five digits in its cells, as a spreadsheet counts the
+/// days since 1927.
+fn are_day_numbers(name: &str, cells: &[&str]) -> bool {
+    let is_day = |cell: &&&str| cell.len() == 5 && cell.bytes().all(|byte| byte.is_ascii_digit());
+    let filled = cells.iter().filter(|cell| !cell.is_empty()).count();
+    has_word(&header_words(name), &DATE_WORDS)
+        && cells.iter().filter(is_day).count() as f64 > DATE_SHARE * filled as f64
 }
 
 fn content_of(header: &[String], texts: &[String], order: DateOrder) -> Content {

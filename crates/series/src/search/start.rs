@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use finecomb_core::{
-    Context, CpuKernel, Error, Job, Result, Searched, Start, WHOLE, Worker, Workers, ensure_memory,
-    execute_stored,
+    Context, CpuKernel, Error, Job, Result, Searched, Siblings, Start, WHOLE, Worker, Workers,
+    ensure_memory, execute_stored,
 };
 use finecomb_gpu::cuda::Gpu;
 use finecomb_gpu::{Placement, kernel_names, on_working, place};
@@ -23,6 +23,9 @@ use crate::kernels::{
 /// The host's bytes for each point: the subsequences, the recurrence in both precisions, and
 /// staging.
 const BYTES_PER_POINT: u64 = 126;
+
+/// Many threads that share a GPU finish a shorter search no sooner than on their own cores.
+const LEAST_SIBLING_SECONDS: f64 = 0.2;
 
 /// The neighbours, and the kernels that found them. Subsequences marked in `left_out` count as
 /// gaps.
@@ -58,7 +61,7 @@ pub(crate) fn find_neighbors_or_shard(
             return Err(Error::Usage(problem.into()));
         }
         ProfileMethod::Pruned => vec![Placement::Cpu(cpu_kernel(context, "the pruned search")?)],
-        _ => place(context, KERNELS, cells / CELLS_PER_CORE_SECOND)?,
+        _ => place(context, KERNELS, seconds_of_job(cells, context))?,
     };
     let points = series.len() + against.map_or(0, <[f64]>::len);
     let fits = |bytes| ensure_memory(bytes, "the profile", "use a smaller k or a shorter series");
@@ -74,6 +77,15 @@ pub(crate) fn find_neighbors_or_shard(
         search_on(placements, series, against, &options.clone().method(method), left_out, context)
     })?;
     Ok(neighbors.map(|neighbors| (neighbors, kernel_names(&placements, context))))
+}
+
+/// The core-seconds that count against the start of a GPU. A search that is long enough to gain from an
+/// open one shares that start with its siblings.
+fn seconds_of_job(cells: f64, context: &Context) -> f64 {
+    let seconds = cells / CELLS_PER_CORE_SECOND;
+    let siblings =
+        context.siblings().filter(|_| seconds > LEAST_SIBLING_SECONDS * context.threads() as f64);
+    seconds * siblings.map_or(1, Siblings::turns) as f64
 }
 
 /// The number of pairs that the profile compares. It fails unless each series has a subsequence.

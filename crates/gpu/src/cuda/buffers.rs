@@ -1,11 +1,14 @@
 //! Arrays in a GPU's memory, and copies to and from them.
 #![allow(unsafe_code)]
 
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::ffi::c_uint;
 use std::marker::PhantomData;
 use std::ops::Range;
+use std::sync::Mutex;
 
-use finecomb_core::Result;
+use finecomb_core::{Result, lock};
 
 use super::driver::{Driver, Handle, Status};
 use super::gpu::Gpu;
@@ -55,13 +58,46 @@ impl<T> Drop for Buffer<T> {
     }
 }
 
+/// For each GPU, the size and the address of the largest page-locked memory that is not in use. It
+/// stays for the life of the process, since locking pages takes longer than many copies from them.
+static SPARE_PINNED: Mutex<BTreeMap<usize, (usize, usize)>> = Mutex::new(BTreeMap::new());
+
 /// Page-locked memory on the host, from which copies are faster.
-struct Pinned<'a>(&'a Gpu, *mut u8);
+struct Pinned<'a> {
+    gpu: &'a Gpu,
+    size: usize,
+    start: *mut u8,
+}
+
+impl<'a> Pinned<'a> {
+    /// At least `size` bytes.
+    fn new(gpu: &'a Gpu, size: usize) -> Result<Self> {
+        if let Entry::Occupied(spare) = lock(&SPARE_PINNED).entry(gpu.info().ordinal)
+            && spare.get().0 >= size
+        {
+            let (size, start) = spare.remove();
+            return Ok(Self { gpu, size, start: start as *mut u8 });
+        }
+        let mut start = std::ptr::null_mut();
+        // SAFETY: the driver writes one pointer.
+        gpu.call(|it, _| unsafe { (it.allocate_pinned)(&mut start, size, WRITE_COMBINED) })?;
+        Ok(Self { gpu, size, start })
+    }
+}
 
 impl Drop for Pinned<'_> {
     fn drop(&mut self) {
-        // SAFETY: the memory is the driver's, and each copy from it has been waited for.
-        let _ = self.0.call(|driver, _| unsafe { (driver.free_pinned)(self.1) });
+        // A failure leaves the stream broken, and its next use reports that.
+        let _ = self.gpu.synchronize();
+        let (own, mut spares) = ((self.size, self.start as usize), lock(&SPARE_PINNED));
+        let spare = spares.entry(self.gpu.info().ordinal).or_default();
+        let (size, start) = own.min(*spare);
+        *spare = own.max(*spare);
+        drop(spares);
+        if size > 0 {
+            // SAFETY: the memory is the driver's, and each copy from it has ended.
+            let _ = self.gpu.call(|driver, _| unsafe { (driver.free_pinned)(start as *mut u8) });
+        }
     }
 }
 
@@ -93,27 +129,26 @@ impl Gpu {
     }
 
     /// A buffer of `length` bytes, copied through page-locked memory `batch` bytes at a time. `fill`
-    /// gets the offset of each batch, and must write all of its bytes without reading them.
+    /// gets the offset of each batch, and must write all of its bytes without reading them. It runs
+    /// while the batch before is copied.
     pub fn upload_in_batches(
         &self,
         length: usize,
         batch: usize,
         mut fill: impl FnMut(usize, &mut [u8]),
     ) -> Result<Buffer<u8>> {
-        let (mut buffer, mut pointer) = (self.uncleared(length)?, std::ptr::null_mut());
-        let size = batch.min(length).max(1);
-        // SAFETY: the driver writes one pointer.
-        self.call(|it, _| unsafe { (it.allocate_pinned)(&mut pointer, size, WRITE_COMBINED) })?;
-        let staging = Pinned(self, pointer);
+        let mut buffer = self.uncleared(length)?;
+        let staging = Pinned::new(self, batch.saturating_mul(2).min(length).max(1))?;
         for start in (0..length).step_by(batch) {
-            // SAFETY: the memory has at least this size, and the last copy from it has ended.
+            let (half, bytes) = (start / batch % 2, batch.min(length - start));
+            // SAFETY: these bytes lie in one half of the memory, and the last copy from it has ended.
             let staged =
-                unsafe { std::slice::from_raw_parts_mut(staging.1, batch.min(length - start)) };
+                unsafe { std::slice::from_raw_parts_mut(staging.start.add(half * batch), bytes) };
             fill(start, staged);
-            self.write(&mut buffer, start, staged)?;
             self.synchronize()?;
+            self.write(&mut buffer, start, staged)?;
         }
-        Ok(buffer)
+        self.synchronize().map(|()| buffer)
     }
 
     /// Copies `values` to the buffer, from its element `start` on.

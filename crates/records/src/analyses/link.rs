@@ -152,8 +152,10 @@ pub(crate) fn link_sets(search: &Search, options: &LinkOptions) -> Result<Search
         Mode::OneToOne => greedy(search, options.threshold)?.map(|found| (found.links, found.ties)),
         Mode::Best => scan(2)?.map(|lists| {
             let tied = |list: &&Vec<Entry>| matches!(list[..], [x, y] if x.score == y.score);
-            let best = (0..).zip(&lists).filter_map(|(a, list)| Some((a, *list.first()?)));
-            let found = (best.collect(), lists.iter().filter(tied).count());
+            let best = lists.par_iter().enumerate();
+            let best = best.filter_map(|(a, list)| Some((a as u32, *list.first()?)));
+            let found =
+                search.context.install(|| (best.collect(), lists.par_iter().filter(tied).count()));
             discard(lists, search.context);
             found
         }),

@@ -1,10 +1,10 @@
-//! Estimates from a fixed sample of pairs. They choose the length of the prefix and refuse scans
+//! Estimates from a fixed sample of pairs. They choose the length of the sketch and refuse scans
 //! that cannot fit in memory, but never change a result.
 
 use fearless_simd::dispatch;
 use rayon::prelude::*;
 
-use crate::data::bits::{common_at, word};
+use crate::data::bits::{STEP_BYTES, common_at, folded, word};
 use crate::data::set::sample_records;
 use crate::exact::scan::Scan;
 use crate::exact::score::{ONE, Score};
@@ -21,53 +21,110 @@ fn admitted(scan: &Scan, a: u32, columns: &[u32]) -> impl Iterator<Item = Score>
     })
 }
 
-/// How a kernel's time depends on the length of the prefix.
-pub(crate) struct PrefixCosts {
-    /// The prefix grows in steps of this many 64-bit words.
-    pub step_words: usize,
-    /// The time to refine one pair, as the number of pairs that take as long to scan.
+/// How a kernel's time depends on the length of the sketch.
+pub(crate) struct SketchCosts {
+    /// The time to refine one pair, as the number of pairs that take as long to scan in full.
     pub refine_cost: f64,
     /// One pair in this many is sampled.
     pub sparsity: u64,
 }
 
-/// The length of the prefix, in steps, that makes the scan fastest.
-pub(crate) fn prefix_steps(scan: &Scan, costs: &PrefixCosts) -> usize {
-    let steps = scan.a.filters.width().div_ceil(8 * costs.step_words);
-    let side = (scan.pairs() / costs.sparsity).isqrt().clamp(16, 512) as usize;
-    let (rows, columns) = sample(scan, side);
-    // As a Hamming distance, the bound is: differing bits <= (1 - t) * (ones_a + ones_b).
-    let steps_survived = |a: u32| {
-        let x = scan.a.filters.get(a);
-        let mut survived = Vec::with_capacity(columns.len());
+/// The pairs on which sketches are tried.
+struct Trial<'a> {
+    scan: &'a Scan<'a>,
+    refine_cost: f64,
+    rows: Vec<u32>,
+    columns: Vec<u32>,
+}
+
+impl<'a> Trial<'a> {
+    fn new(scan: &'a Scan<'a>, costs: &SketchCosts) -> Self {
+        let side = (scan.pairs() / costs.sparsity).isqrt().clamp(16, 512) as usize;
+        let (rows, columns) = sample(scan, side);
+        Self { scan, refine_cost: costs.refine_cost, rows, columns }
+    }
+
+    /// For each column, the most bits in which it can differ from row `a` and pass the bound.
+    fn allowed_distances(&self, a: u32) -> Vec<u32> {
+        let Self { scan, columns, .. } = self;
         // Estimate the row's final pruning threshold, from a list that is scaled down to the
         // sample.
-        let mut scores: Vec<_> = admitted(scan, a, &columns).collect();
-        scores.sort_unstable();
+        let mut scores: Vec<_> = admitted(scan, a, columns).collect();
         let kept = scan.depth.saturating_mul(columns.len()) / scan.columns.len();
-        let threshold = scores.iter().nth_back(kept).filter(|_| scan.depth < scan.columns.len());
-        let threshold = threshold.map_or(scan.pruning_threshold, |score| score.to_fixed());
-        dispatch!(scan.a.level, _ => for &b in &columns {
-            let y = scan.b.filters.get(b);
+        let threshold = match scan.depth < scan.columns.len() && kept < scores.len() {
+            true => scores.select_nth_unstable_by(kept, |x, y| y.cmp(x)).1.to_fixed(),
+            false => scan.pruning_threshold,
+        };
+        let allowed = |&b: &u32| {
             let total = scan.a.ones[a as usize] + scan.b.ones[b as usize];
-            let allowed = (ONE - threshold.max(scan.column_threshold(b))) as u32 * total / ONE as u32;
-            let (mut index, mut distance) = (0, 0);
-            while index < steps * costs.step_words && distance <= allowed {
+            (ONE - threshold.max(scan.column_threshold(b))) as u32 * total / ONE as u32
+        };
+        columns.iter().map(allowed).collect()
+    }
+
+    /// The time to refine, if so many of the pairs pass the bound. A scan of whole filters takes 1.
+    fn refine_time(&self, passed: usize) -> f64 {
+        self.refine_cost * passed as f64 / (self.rows.len() * self.columns.len()).max(1) as f64
+    }
+}
+
+/// The length of the prefix, in 64-bit words, that makes the scan fastest.
+pub(crate) fn prefix_words(scan: &Scan, costs: &SketchCosts) -> usize {
+    let (trial, words) = (Trial::new(scan, costs), scan.a.filters.width().div_ceil(8));
+    let words_survived = |&a: &u32| {
+        let (x, mut survived) = (scan.a.filters.get(a), Vec::with_capacity(trial.columns.len()));
+        let pairs = trial.columns.iter().zip(trial.allowed_distances(a));
+        dispatch!(scan.a.level, _ => for (&b, allowed) in pairs {
+            let (y, mut index, mut distance) = (scan.b.filters.get(b), 0, 0);
+            while index < words && distance <= allowed {
                 distance += (word(x, index) ^ word(y, index)).count_ones();
                 index += 1;
             }
-            survived.push((index - usize::from(distance > allowed)) / costs.step_words);
+            survived.push(index - usize::from(distance > allowed));
         });
         survived
     };
-    let mut survived: Vec<_> = rows.into_par_iter().flat_map_iter(steps_survived).collect();
+    let mut survived: Vec<_> = trial.rows.par_iter().flat_map_iter(words_survived).collect();
     survived.par_sort_unstable();
-    let cost = |prefix: usize| {
-        let checked = survived.len() - survived.partition_point(|&steps| steps < prefix);
-        let fraction = checked as f64 / survived.len().max(1) as f64;
-        prefix as f64 / steps as f64 + fraction * costs.refine_cost
+    let time = |prefix: usize| {
+        let passed = survived.len() - survived.partition_point(|&words| words < prefix);
+        prefix as f64 / words as f64 + trial.refine_time(passed)
     };
-    (1..=steps).min_by(|&x, &y| cost(x).total_cmp(&cost(y))).unwrap_or(1)
+    (1..=words).min_by(|&x, &y| time(x).total_cmp(&time(y))).unwrap_or(1)
+}
+
+/// The length of the folded filters, in steps, that makes the scan fastest.
+pub(crate) fn folded_steps(scan: &Scan, costs: &SketchCosts) -> usize {
+    let (trial, whole) = (Trial::new(scan, costs), scan.a.filters.width().div_ceil(STEP_BYTES));
+    let allowed: Vec<_> = trial.rows.par_iter().map(|&a| trial.allowed_distances(a)).collect();
+    let passed = |steps: usize| {
+        let fold = |filter| Vec::from_iter((0..steps).flat_map(|step| folded(filter, steps, step)));
+        let columns: Vec<_> =
+            trial.columns.par_iter().map(|&b| fold(scan.b.filters.get(b))).collect();
+        let of_row = |(&a, allowed): (&u32, &Vec<u32>)| {
+            let (x, mut passed) = (fold(scan.a.filters.get(a)), 0);
+            dispatch!(scan.a.level, _ => for (y, &allowed) in columns.iter().zip(allowed) {
+                let distance: u32 = x.iter().zip(y).map(|(x, y)| (x ^ y).count_ones()).sum();
+                passed += usize::from(distance <= allowed);
+            });
+            passed
+        };
+        trial.rows.par_iter().zip(&allowed).map(of_row).sum()
+    };
+    // Each length is a sixteenth shorter than the last, until refining alone takes too long.
+    let (mut steps, mut best, mut least) = (whole, whole, f64::INFINITY);
+    while steps > 0 {
+        let refine_time = trial.refine_time(passed(steps));
+        if refine_time >= least {
+            break;
+        }
+        let time = steps as f64 / whole as f64 + refine_time;
+        if time < least {
+            (best, least) = (steps, time);
+        }
+        steps -= steps.div_ceil(16);
+    }
+    best.max(1)
 }
 
 /// Estimates how many pairs pass. Where the sample holds only a few, it errs on the low side.
@@ -88,19 +145,23 @@ mod tests {
     use crate::{Filters, Threshold};
 
     #[test]
-    fn the_prefix_is_short_only_where_it_rejects_pairs() {
+    fn a_sketch_is_short_only_where_it_rejects_pairs() {
         let mut random = fastrand::Rng::with_seed(1);
-        let mut draw =
-            || Filters::new(Vec::from_iter((0..2000 * 128).map(|_| random.u8(..))), 1024);
+        // A quarter of the bits are set, so two filters differ in 3/8 of them.
+        let mut byte = |_| random.u8(..) & random.u8(..);
+        let mut draw = || Filters::new(Vec::from_iter((0..2000 * 512).map(&mut byte)), 4096);
         let (a, b, context) =
             (draw().unwrap(), draw().unwrap(), Context::new(&Run::new()).unwrap());
         let search = Search::new(&[&a, &b], &context).unwrap();
-        let steps = |percent| {
+        let bits = |percent| {
             let scan =
                 Scan::new(&search.sets[0], &search.sets[1], Threshold::from_hundredths(percent), 2);
-            prefix_steps(&scan, &PrefixCosts { step_words: 1, refine_cost: 60.0, sparsity: 1000 })
+            let costs = SketchCosts { refine_cost: 60.0, sparsity: 1000 };
+            [64 * prefix_words(&scan, &costs), 256 * folded_steps(&scan, &costs)]
         };
-        assert!((7..=10).contains(&steps(80)), "{}", steps(80));
-        assert_eq!(steps(0), 16);
+        let [prefix, folded] = bits(80);
+        assert!((1216..=1408).contains(&prefix), "{prefix}");
+        assert_eq!(folded, 1024);
+        assert_eq!(bits(0), [4096, 4096]);
     }
 }

@@ -1,4 +1,4 @@
 //! The bound that prunes pairs, and the estimates that tune it.
 
 pub(crate) mod estimate;
-pub(crate) mod prefix;
+pub(crate) mod sketch;

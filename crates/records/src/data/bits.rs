@@ -1,7 +1,11 @@
-//! Counting and listing the bits of filters.
+//! Counting, folding and listing the bits of filters.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
+
+/// A *step* is the 256 bits of a filter that a GPU compares at a time.
+pub(crate) const STEP_WORDS: usize = 4;
+pub(crate) const STEP_BYTES: usize = 8 * STEP_WORDS;
 
 /// Counts the bits that are set in both filters, with VPOPCNTDQ, nibble tables or NEON's `cnt`, as
 /// `S` allows.
@@ -31,6 +35,22 @@ pub(crate) fn word(filter: &[u8], index: usize) -> u64 {
         Some(&bytes) => u64::from_le_bytes(bytes),
         None => rest.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)),
     }
+}
+
+/// One `step` of a filter that is folded to a length of `steps`: cut into parts of that length,
+/// which are combined by exclusive or.
+#[inline(always)]
+pub(crate) fn folded(filter: &[u8], steps: usize, step: usize) -> [u64; STEP_WORDS] {
+    let mut words = [0; STEP_WORDS];
+    let mut add = |part: &[u8]| (0..STEP_WORDS).for_each(|index| words[index] ^= word(part, index));
+    for start in (step * STEP_BYTES..filter.len()).step_by(steps * STEP_BYTES) {
+        // A whole step has a known length, so its loop needs no checks.
+        match filter[start..].first_chunk::<STEP_BYTES>() {
+            Some(whole) => add(whole),
+            None => add(&filter[start..]),
+        }
+    }
+    words
 }
 
 /// The positions of the bits set in `word`, in ascending order.

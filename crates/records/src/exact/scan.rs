@@ -8,7 +8,6 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard};
 
 use finecomb_core::{Context, Result, ensure_memory, lock};
-use rayon::prelude::*;
 
 use crate::data::set::Set;
 use crate::exact::score::{Score, Threshold};
@@ -269,8 +268,8 @@ impl<'a> Scan<'a> {
     }
 }
 
-/// Frees the lists on all threads. On one thread, a million small lists would take a noticeable
-/// part of the time of a GPU search.
-pub(crate) fn discard(lists: Vec<impl Send>, context: &Context) {
-    context.install(|| lists.into_par_iter().for_each(drop));
+/// Frees the lists in the background. A million small lists would take a noticeable part of the time
+/// of a GPU search.
+pub(crate) fn discard(lists: Vec<impl Send + 'static>, context: &Context) {
+    context.install(|| rayon::spawn(move || drop(lists)));
 }

@@ -14,6 +14,9 @@ use rayon::prelude::*;
 use crate::exact::scan::{Admit, Entry, Scan, TopK};
 use crate::kernels::interface::ScanKernel;
 
+/// The fewest empty lists that a thread makes at a time.
+const LISTS_PER_TASK: usize = 1 << 14;
+
 /// A job that runs its scans one after another, so that a device seldom switches between them.
 pub(crate) struct ScanJob<'a>(pub &'a [Scan<'a>]);
 
@@ -193,7 +196,10 @@ impl Worker<ScanJob<'_>> for ScanWorker<'_> {
     fn run(&mut self, task: &Vec<Range<usize>>, progress: &Progress) -> Result<()> {
         let mut bands = Vec::new();
         for (index, (scan, rows)) in self.scans.iter().zip(task).enumerate() {
-            let mut lists = vec![TopK::new(); rows.len()];
+            // On one thread, touching the memory of a million lists would delay a GPU noticeably.
+            let lists = rows.clone().into_par_iter().with_min_len(LISTS_PER_TASK);
+            let mut lists: Vec<_> =
+                progress.context().install(|| lists.map(|_| TopK::new()).collect());
             if !rows.is_empty() && scan.pairs() > 0 {
                 let kept = self.opened.take().filter(|(opened, _)| *opened == index);
                 let mut kernel =

@@ -19,8 +19,8 @@ use finecomb_core::{Progress, Result};
 use rayon::prelude::*;
 
 use super::counter::{Counter, ROUND};
-use crate::bounds::estimate::{self, PrefixCosts};
-use crate::bounds::prefix::{self, Panel, RecordTerms, TileTerms};
+use crate::bounds::estimate::{self, SketchCosts};
+use crate::bounds::sketch::{self, Panel, RecordTerms, Sketch, TileTerms};
 use crate::data::bits::{common, positions, word};
 use crate::exact::scan::{Scan, TopK};
 use crate::kernels::interface::{ScanKernel, entries_in, progress_of};
@@ -40,7 +40,7 @@ const ROW_GROUP_BYTES: usize = 128 << 10;
 /// The number of tiles between two reports of progress.
 const TILES_PER_REPORT: usize = 64;
 
-const COSTS: PrefixCosts = PrefixCosts { step_words: 1, refine_cost: 60.0, sparsity: 4000 };
+const COSTS: SketchCosts = SketchCosts { refine_cost: 60.0, sparsity: 4000 };
 
 pub(super) struct Sliced<'a, S: Simd> {
     simd: S,
@@ -72,11 +72,14 @@ impl<'a, S: Simd> Sliced<'a, S> {
     const TILE: usize = 64 * S::u64s::LEN;
 
     pub fn new(simd: S, scan: &'a Scan<'a>) -> Self {
-        let prefix_words = estimate::prefix_steps(scan, &COSTS).min(MAX_PREFIX_WORDS);
+        let prefix_words = estimate::prefix_words(scan, &COSTS).min(MAX_PREFIX_WORDS);
         let mut kernel = Self { simd, scan, prefix_words, panels: Vec::new() };
         for columns in scan.panels(usize::MAX) {
             let records = &scan.columns[columns.clone()];
-            let panel = Panel::new(scan, records, 8 * prefix_words, Self::TILE);
+            let prefix = Sketch::Prefix { bytes: 8 * prefix_words };
+            let terms =
+                records.par_iter().map(|&record| sketch::record_terms(scan.b, record, prefix));
+            let panel = Panel::new(scan, records, &terms.collect::<Vec<_>>(), Self::TILE);
             let tiles =
                 panel.order.par_chunks(Self::TILE).zip(panel.tiles).map(|(order, terms)| {
                     kernel.tile(
@@ -113,7 +116,8 @@ impl<'a, S: Simd> Sliced<'a, S> {
             );
         }
         set.resize(set.len().next_multiple_of(ROUND), 64 * self.prefix_words as u16);
-        let terms = prefix::record_terms(self.scan.a, record, 8 * self.prefix_words);
+        let prefix = Sketch::Prefix { bytes: 8 * self.prefix_words };
+        let terms = sketch::record_terms(self.scan.a, record, prefix);
         Row { record, terms, threshold: self.scan.pruning_threshold, positions: set, wanted: 0 }
     }
 
@@ -157,7 +161,7 @@ impl<'a, S: Simd> Sliced<'a, S> {
         let mut most = 0;
         for (row, counter) in rows.iter_mut().zip(&mut *counters) {
             let min_common =
-                prefix::min_common(row.threshold, row.terms, tile.terms).max(0) as usize;
+                sketch::min_common(row.threshold, row.terms, tile.terms).max(0) as usize;
             row.wanted = if (1..=row.positions.len()).contains(&min_common) {
                 row.positions.len()
             } else {

@@ -6,17 +6,16 @@ use finecomb_core::{Context, Result};
 use finecomb_gpu::mirror;
 use rayon::prelude::*;
 
-use crate::data::filters::Filters;
+use crate::bounds::sketch::{RecordTerms, Sketch, record_terms};
+use crate::data::set::Set;
 
-/// The number of records in a packed tile, and the size of one step of the prefix.
+/// The number of records in a packed tile.
 pub(super) const TILE: usize = 128;
-pub(super) const STEP_WORDS: usize = 4;
-pub(super) const STEP_BYTES: usize = 8 * STEP_WORDS;
 
 /// The kernel `refine` reads filters as 16-byte vectors, called quads.
 pub(super) const QUAD_BYTES: usize = 16;
 
-/// A launch has about this many blocks for each multiprocessor, where the columns allow it.
+/// A launch has about this many times the blocks that the device runs at once, where the columns allow it.
 pub(super) const WAVES: usize = 16;
 
 /// Filters are gathered for the device in batches of at most this size.
@@ -42,7 +41,7 @@ pub(super) struct LaunchResult {
 
 /// The sizes of a scan on one device.
 pub(super) struct Plan {
-    /// The length of the prefix, in steps.
+    /// The length of the folded filters, in steps.
     pub steps: usize,
     /// The most pairs that one launch can report.
     pub queue: usize,
@@ -75,6 +74,17 @@ pub(super) trait Device: Send {
 
     fn load_columns(&self, records: &[u32], context: &Context) -> Result<Self::Columns>;
 
+    /// Loads rows and columns. A device may overlap the two.
+    fn load_both(
+        &self,
+        rows: &[u32],
+        thresholds: &[i32],
+        columns: &[u32],
+        context: &Context,
+    ) -> Result<(Self::Rows, Self::Columns)> {
+        Ok((self.load_rows(rows, thresholds, context)?, self.load_columns(columns, context)?))
+    }
+
     fn update_thresholds(&self, rows: &mut Self::Rows, thresholds: &[i32]) -> Result<()>;
 
     /// Starts to scan the first `row_count` rows against a range of the sorted columns.
@@ -100,36 +110,42 @@ pub(super) trait Device: Send {
     }
 }
 
-/// The filters of some records as a device holds them: in order, each padded to whole vectors.
-pub(super) struct Padded<'a> {
-    pub filters: &'a Filters<'a>,
-    pub records: &'a [u32],
+/// The filters of some records on their way to a device, which holds them in order, each padded to
+/// whole vectors.
+pub(super) struct Upload<'a> {
+    set: &'a Set<'a>,
+    records: &'a [u32],
+    sketch: Sketch,
+    /// The terms of the records that have been gathered, which costs no further pass over memory.
+    pub terms: Vec<RecordTerms>,
 }
 
-impl Padded<'_> {
+impl<'a> Upload<'a> {
+    /// An upload for a scan of filters that are folded to `steps`.
+    pub fn new(set: &'a Set<'a>, records: &'a [u32], steps: usize) -> Self {
+        let terms = Vec::with_capacity(records.len());
+        Self { set, records, sketch: Sketch::Folded { steps }, terms }
+    }
+
     /// The bytes of one padded filter.
-    pub fn width(&self) -> usize {
-        self.filters.width().next_multiple_of(QUAD_BYTES)
+    fn width(&self) -> usize {
+        self.set.filters.width().next_multiple_of(QUAD_BYTES)
     }
 
-    pub fn bytes(&self) -> usize {
-        self.records.len() * self.width()
+    /// The bytes of all filters, and those to upload at a time, which hold whole filters.
+    pub fn sizes(&self) -> [usize; 2] {
+        [self.records.len() * self.width(), BATCH_BYTES - BATCH_BYTES % self.width()]
     }
 
-    /// The bytes to upload at a time, which hold whole filters.
-    pub fn batch(&self) -> usize {
-        BATCH_BYTES - BATCH_BYTES % self.width()
-    }
-
-    /// Fills `staged` with the batch that starts at the byte `start`.
-    pub fn gather(&self, start: usize, staged: &mut [u8], context: &Context) {
-        let (width, records) = (self.filters.width(), &self.records[start / self.width()..]);
+    /// Fills `staged` with the next batch.
+    pub fn gather(&mut self, staged: &mut [u8], context: &Context) {
+        let (set, sketch, width) = (self.set, self.sketch, self.set.filters.width());
         let slots = staged.par_chunks_exact_mut(self.width());
-        context.install(|| {
-            slots.zip(records).for_each(|(slot, &record)| {
-                slot[..width].copy_from_slice(self.filters.get(record));
-                slot[width..].fill(0);
-            });
+        let terms = slots.zip(&self.records[self.terms.len()..]).map(|(slot, &record)| {
+            slot[..width].copy_from_slice(set.filters.get(record));
+            slot[width..].fill(0);
+            record_terms(set, record, sketch)
         });
+        context.install(|| self.terms.par_extend(terms));
     }
 }

@@ -15,9 +15,10 @@ use rayon::prelude::*;
 
 pub use self::cuda::KERNELS;
 use self::cuda::Variant;
-use self::device::{Device, Hit, Plan, QUAD_BYTES, STEP_BYTES, STEP_WORDS, TILE};
+use self::device::{Device, Hit, Plan, QUAD_BYTES, TILE};
 use self::panels::PanelCache;
-use crate::bounds::estimate::{self, PrefixCosts};
+use crate::bounds::estimate::{self, SketchCosts};
+use crate::data::bits::STEP_BYTES;
 use crate::data::budget::MemoryBudget;
 use crate::exact::scan::{Scan, TopK};
 use crate::kernels::interface::{ScanKernel, progress_of};
@@ -60,6 +61,8 @@ pub(crate) fn cuda_kernel<'a>(
     let variant = Variant::named(name);
     let keeps_lists = scan.depth <= DEEPEST_ON_DEVICE && scan.admits_by_score();
     let depth = if keeps_lists { scan.depth } else { 0 };
+    let gpu_queue = budget.gpu_queue.min(cuda::most_refined(gpu, scan.a.filters.width()));
+    let budget = MemoryBudget { gpu_queue, ..budget };
     let plan = plan(scan, budget, context, variant.refine_cost, depth, gpu.free_memory()?);
     let device = cuda::CudaDevice::new(scan, gpu.clone(), variant, &plan)?;
     Ok(Box::new(Streamer::new(scan, device, &plan)))
@@ -86,8 +89,8 @@ fn plan(
     depth: usize,
     free: u64,
 ) -> Plan {
-    let costs = PrefixCosts { step_words: STEP_WORDS, refine_cost, sparsity: 1 << 20 };
-    let steps = context.install(|| estimate::prefix_steps(scan, &costs));
+    let costs = SketchCosts { refine_cost, sparsity: 1 << 20 };
+    let steps = context.install(|| estimate::folded_steps(scan, &costs));
     let quarter = (free / 4) as usize;
     let queue = (quarter / (size_of::<u64>() + size_of::<Hit>())).min(budget.gpu_queue);
     let queue =
@@ -116,6 +119,27 @@ impl<'a, D: Device> Streamer<'a, D> {
         Self { scan, device, records: plan.records, panels: PanelCache::new(plan.columns) }
     }
 
+    /// Loads the rows of `band`, and with them its first panel unless that is on the device.
+    fn load_band(
+        &mut self,
+        band: &Range<usize>,
+        thresholds: &[i32],
+        context: &Context,
+    ) -> Result<D::Rows> {
+        let (scan, mut loaded) = (self.scan, None);
+        let records = &scan.rows[band.clone()];
+        if let Some(panel) = scan.panels(self.records).find(|it| scan.rows_meeting(band, it) > 0) {
+            self.panels.get(&panel, || {
+                let members = &scan.columns[panel.clone()];
+                let (rows, columns) =
+                    self.device.load_both(records, thresholds, members, context)?;
+                loaded = Some(rows);
+                Ok(columns)
+            })?;
+        }
+        loaded.map_or_else(|| self.device.load_rows(records, thresholds, context), Ok)
+    }
+
     fn fill_band(
         &mut self,
         band: Range<usize>,
@@ -125,7 +149,7 @@ impl<'a, D: Device> Streamer<'a, D> {
         let (scan, context) = (self.scan, progress.context());
         let records = &scan.rows[band.clone()];
         let mut thresholds = vec![scan.pruning_threshold; band.len()];
-        let mut rows = self.device.load_rows(records, &thresholds, context)?;
+        let mut rows = self.load_band(&band, &thresholds, context)?;
         let widest = self.device.widest(band.len(), CACHED_BYTES);
         let mut width = FIRST_WIDTH;
         for panel in scan.panels(self.records) {

@@ -1,4 +1,4 @@
-// What the versions of `scan` share: their arguments, the bound (see bounds/prefix.rs), and the
+// What the versions of `scan` share: their arguments, the bound (see bounds/sketch.rs), and the
 // queue of the pairs that pass it.
 
 typedef unsigned u32;
@@ -32,25 +32,25 @@ struct Row {
     threshold = thresholds[row], ones = terms[row].x, rest = terms[row].y;
   }
 
-  // The fewest common prefix bits that the row needs with a column of the tile.
+  // The fewest common bits that the row's sketch needs with one of the tile.
   __device__ int min_common(int3 tile) const {
     int need = max(threshold, tile.x) * (ones + tile.y) - rest + tile.z;
     return (need + 2 * ONE - 1) >> (ONE_BITS + 1);
   }
 };
 
-// Of a thread's N pairs in one row, queues each pair i whose count(i) of common bits reaches
-// `min_common`. column(i) is the pair's column.
+// Of a thread's N pairs in one row, queues each pair i whose count(i) reaches `least`.
+// column(i) is the pair's column.
 template <int N, class Count, class Column>
 __device__ __forceinline__ void report(const Extent& extent, uint2* queue, u64* counts, int row,
-                                       int min_common, Count count, Column column) {
+                                       int least, Count count, Column column) {
   int even = count(0), odd = count(1);
 #pragma unroll
   for (int i = 2; i < N; i++) (i / 2 % 2 ? odd : even) = max(i / 2 % 2 ? odd : even, count(i));
-  if (max(even, odd) < min_common || row >= extent.row_count) return;
+  if (max(even, odd) < least || row >= extent.row_count) return;
   u32 passed = 0;
 #pragma unroll
-  for (int i = 0; i < N; i++) passed |= (u32)(count(i) >= min_common) << i;
+  for (int i = 0; i < N; i++) passed |= (u32)(count(i) >= least) << i;
   for (u32 rest = passed; rest; rest &= rest - 1) {
     int i = __ffs(rest) - 1;
     if (column(i) < extent.first || column(i) >= extent.end) passed ^= 1u << i;

@@ -1,4 +1,4 @@
-// The scan on the 1-bit tensor cores of sm_80 and later.
+// The scan on tensor cores, by `mma.sync`. products.cu has the instructions.
 //
 // Eight warps cover 256 rows by one tile of columns, 64 x 64 each. Tiles are packed in the order of
 // the instruction's fragments, so a thread loads its operands as 16-byte vectors through the L1
@@ -8,13 +8,6 @@
 __device__ int word_slot(int record, int word, bool is_row) {
   int lane = record % 8 * 4 + word % 4, upper = record / 8 % 2, half = word / 4;
   return (record / 16 * 32 + lane) * 4 + (is_row ? half * 2 + upper : upper * 2 + half);
-}
-
-__device__ __forceinline__ void multiply(int (&d)[4], uint4 a, u32 b0, u32 b1) {
-  asm("mma.sync.aligned.m16n8k256.row.col.s32.b1.b1.s32.and.popc "
-      "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
-      : "+r"(d[0]), "+r"(d[1]), "+r"(d[2]), "+r"(d[3])
-      : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b0), "r"(b1));
 }
 
 struct Operands {
@@ -43,25 +36,19 @@ extern "C" __global__ __launch_bounds__(THREADS, 1) void scan(SCAN_PARAMETERS) {
   next.load(rows, columns);
   for (int tile = first_tile; tile <= last_tile; tile++) {
     const int3 terms = tile_terms[tile];
-    int d[4][8][4] = {};
+    Product product;
 #pragma unroll 1
     for (int step = 1; step <= steps; step++) {
       const Operands now = next;
       if (step < steps || tile < last_tile) columns += STEP_QUADS;
       next.load(rows + (step < steps ? step : 0) * STEP_QUADS, columns);
-#pragma unroll
-      for (int m = 0; m < 4; m++)
-#pragma unroll
-        for (int n = 0; n < 4; n++) {
-          multiply(d[m][2 * n], now.a[m], now.b[n].x, now.b[n].y);
-          multiply(d[m][2 * n + 1], now.a[m], now.b[n].z, now.b[n].w);
-        }
+      product.add(now.a, now.b);
     }
 #pragma unroll
     for (int r = 0; r < 8; r++)
       report<16>(
-          extent, queue, counts, row_number(r), row[r].min_common(terms),
-          [&](int i) { return d[r / 2][i / 2][r % 2 * 2 + i % 2]; },
+          extent, queue, counts, row_number(r), Product::least(row[r], row[r].min_common(terms)),
+          [&](int i) { return product.count(r, i); },
           [&](int i) { return tile * TILE + first_column + i / 2 * 8 + lane % 4 * 2 + i % 2; });
     __syncwarp();
   }

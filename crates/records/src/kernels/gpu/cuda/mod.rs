@@ -4,6 +4,7 @@
 mod variant;
 
 use std::ops::Range;
+use std::panic::resume_unwind;
 
 use finecomb_core::{Context, Result};
 use finecomb_gpu::cuda::{Address, Argument, Buffer, Gpu, Kernel};
@@ -12,9 +13,10 @@ use rayon::prelude::*;
 use self::variant::Extent;
 pub use self::variant::KERNELS;
 pub(super) use self::variant::Variant;
-use super::device::{Device, Hit, LaunchResult, Padded, Plan, QUAD_BYTES, STEP_BYTES, TILE, WAVES};
-use crate::bounds::prefix::{Panel, record_terms};
-use crate::data::filters::Filters;
+use super::device::{Device, Hit, LaunchResult, Plan, QUAD_BYTES, TILE, Upload, WAVES};
+use crate::bounds::sketch::{Panel, RecordTerms};
+use crate::data::bits::STEP_BYTES;
+use crate::data::set::Set;
 use crate::exact::scan::Scan;
 
 /// The number of threads in a block of `pack`, `refine` and `drain`.
@@ -23,7 +25,25 @@ const THREADS: usize = 256;
 /// The lists are drained in parts of this size, so that the host can reuse one part's memory.
 const DRAINED_SLOTS: usize = 1 << 21;
 
-/// Records on the device: whole filters for `refine`, tiles of prefixes for `scan`, their terms of
+/// The seconds that a launch of `scan` should take, and the most that one of `refine` may take.
+const SCAN_SECONDS: f64 = 0.02;
+const REFINE_SECONDS: f64 = 0.1;
+
+/// The bytes of filters that `refine` reads in a cycle of one multiprocessor.
+const REFINE_BYTES_PER_CYCLE: f64 = 4.0;
+
+/// The cycles that all multiprocessors together have in `seconds`.
+fn cycles(gpu: &Gpu, seconds: f64) -> f64 {
+    gpu.info().multiprocessors as f64 * gpu.info().clock * seconds
+}
+
+/// The most pairs that one launch may refine, for filters of `width` bytes.
+pub(super) fn most_refined(gpu: &Gpu, width: usize) -> usize {
+    let bytes = REFINE_BYTES_PER_CYCLE * cycles(gpu, REFINE_SECONDS);
+    bytes as usize / (2 * width.max(QUAD_BYTES))
+}
+
+/// Records on the device: whole filters for `refine`, tiles of sketches for `scan`, their terms of
 /// the bound and their pruning thresholds.
 pub(super) struct CudaRecords {
     filters: Buffer<u8>,
@@ -54,6 +74,9 @@ pub(super) struct CudaDevice<'a> {
     scan_kernel: Kernel,
     refine_kernel: Kernel,
     drain_kernel: Kernel,
+    /// The blocks of `scan` that the GPU runs at once, and those of `refine`.
+    scan_blocks: usize,
+    refine_blocks: usize,
     queue: Buffer<u64>,
     hits: Buffer<Hit>,
     counts: Buffer<u64>,
@@ -68,16 +91,19 @@ impl<'a> CudaDevice<'a> {
     ) -> Result<Self> {
         let Plan { steps, depth, queue: capacity, .. } = *plan;
         let source = variant.source();
+        let scan_kernel =
+            gpu.kernel(&source, "scan", variant.threads)?.with_shared(variant.shared_bytes)?;
+        let refine_kernel = gpu.kernel(&source, "refine", THREADS)?;
         Ok(Self {
             scan,
             variant,
             steps,
             depth,
+            scan_blocks: scan_kernel.resident_blocks()?,
+            refine_blocks: refine_kernel.resident_blocks()?,
             pack_kernel: gpu.kernel(&source, "pack", THREADS)?,
-            scan_kernel: gpu
-                .kernel(&source, "scan", variant.threads)?
-                .with_shared(variant.shared_bytes)?,
-            refine_kernel: gpu.kernel(&source, "refine", THREADS)?,
+            scan_kernel,
+            refine_kernel,
             drain_kernel: gpu.kernel(&source, "drain", THREADS)?,
             queue: gpu.uncleared(capacity)?,
             hits: gpu.uncleared(capacity)?,
@@ -91,19 +117,41 @@ impl<'a> CudaDevice<'a> {
         self.scan.a.filters.width().div_ceil(QUAD_BYTES) as i32
     }
 
-    /// Uploads the filters of `records`, each padded to whole vectors.
-    fn upload_filters(
+    /// Uploads the filters of `records`, and returns them with their terms.
+    fn upload(
         &self,
-        filters: &Filters,
+        set: &Set,
         records: &[u32],
         context: &Context,
-    ) -> Result<Buffer<u8>> {
-        let padded = Padded { filters, records };
-        let gather = |start, staged: &mut _| padded.gather(start, staged, context);
-        self.gpu.upload_in_batches(padded.bytes(), padded.batch(), gather)
+    ) -> Result<(Buffer<u8>, Vec<RecordTerms>)> {
+        let mut upload = Upload::new(set, records, self.steps);
+        let [bytes, batch] = upload.sizes();
+        let gather = |_, staged: &mut _| upload.gather(staged, context);
+        Ok((self.gpu.upload_in_batches(bytes, batch, gather)?, upload.terms))
     }
 
-    /// Packs the prefixes of `filters` into tiles. Rows keep their order, and columns are put in
+    /// Sorts and packs columns whose filters have been uploaded.
+    fn sort_columns(
+        &self,
+        records: &[u32],
+        (filters, terms): (Buffer<u8>, Vec<RecordTerms>),
+        context: &Context,
+    ) -> Result<SortedColumns> {
+        let scan = self.scan;
+        let panel = context.install(|| Panel::new(scan, records, &terms, TILE));
+        let order = self.gpu.upload(&panel.order)?;
+        let thresholds = records.par_iter().map(|&record| scan.column_threshold(record));
+        let thresholds: Vec<_> = context.install(|| thresholds.collect());
+        let records = CudaRecords {
+            tiles: self.pack(&filters, records.len(), Some(&order))?,
+            filters,
+            terms: self.gpu.upload(panel.tiles.as_flattened())?,
+            thresholds: self.gpu.upload(&thresholds)?,
+        };
+        Ok(SortedColumns { records, order })
+    }
+
+    /// Folds `filters` into tiles. Rows keep their order, and columns are put in
     /// `order`.
     fn pack(
         &self,
@@ -136,18 +184,15 @@ impl Device for CudaDevice<'_> {
     }
 
     fn widest(&self, rows: usize, cached: usize) -> usize {
-        let (multiprocessors, bytes) = (self.gpu.info().multiprocessors, self.steps * STEP_BYTES);
-        let pairs = self.variant.launch_bits * multiprocessors as f64 / (8 * bytes) as f64;
-        let by_time = (pairs / rows as f64) as usize;
-        let read_once = rows <= multiprocessors * self.variant.block_rows;
+        let bytes = self.steps * STEP_BYTES;
+        let bits = self.variant.bits_per_cycle * cycles(&self.gpu, SCAN_SECONDS);
+        let by_time = bits as usize / (8 * bytes * rows);
+        let read_once = rows <= self.scan_blocks * self.variant.block_rows;
         if read_once { by_time } else { by_time.min(cached / bytes) }.max(TILE)
     }
 
     fn load_rows(&self, records: &[u32], thresholds: &[i32], context: &Context) -> Result<Rows> {
-        let (a, prefix) = (self.scan.a, self.steps * STEP_BYTES);
-        let terms = records.par_iter().map(|&record| record_terms(a, record, prefix));
-        let terms: Vec<_> = context.install(|| terms.collect());
-        let filters = self.upload_filters(a.filters, records, context)?;
+        let (filters, terms) = self.upload(self.scan.a, records, context)?;
         let slots = records.len() * self.depth;
         let records = CudaRecords {
             tiles: self.pack(&filters, records.len(), None)?,
@@ -159,19 +204,23 @@ impl Device for CudaDevice<'_> {
     }
 
     fn load_columns(&self, records: &[u32], context: &Context) -> Result<SortedColumns> {
-        let (scan, prefix) = (self.scan, self.steps * STEP_BYTES);
-        let panel = context.install(|| Panel::new(scan, records, prefix, TILE));
-        let filters = self.upload_filters(scan.b.filters, records, context)?;
-        let order = self.gpu.upload(&panel.order)?;
-        let thresholds = records.par_iter().map(|&record| scan.column_threshold(record));
-        let thresholds: Vec<_> = context.install(|| thresholds.collect());
-        let records = CudaRecords {
-            tiles: self.pack(&filters, records.len(), Some(&order))?,
-            filters,
-            terms: self.gpu.upload(panel.tiles.as_flattened())?,
-            thresholds: self.gpu.upload(&thresholds)?,
-        };
-        Ok(SortedColumns { records, order })
+        self.sort_columns(records, self.upload(self.scan.b, records, context)?, context)
+    }
+
+    fn load_both(
+        &self,
+        rows: &[u32],
+        thresholds: &[i32],
+        columns: &[u32],
+        context: &Context,
+    ) -> Result<(Rows, SortedColumns)> {
+        // The columns are sorted while the rows are uploaded.
+        let uploaded = self.upload(self.scan.b, columns, context)?;
+        std::thread::scope(|scope| {
+            let rows = scope.spawn(|| self.load_rows(rows, thresholds, context));
+            let columns = self.sort_columns(columns, uploaded, context);
+            Ok((rows.join().unwrap_or_else(|panic| resume_unwind(panic))?, columns?))
+        })
     }
 
     fn update_thresholds(&self, rows: &mut Rows, thresholds: &[i32]) -> Result<()> {
@@ -185,10 +234,9 @@ impl Device for CudaDevice<'_> {
         columns: &SortedColumns,
         range: Range<usize>,
     ) -> Result<()> {
-        let multiprocessors = self.gpu.info().multiprocessors;
         let row_blocks = row_count.div_ceil(self.variant.block_rows);
         let tiles = range.end.div_ceil(TILE) - range.start / TILE;
-        let block_tiles = tiles.div_ceil((WAVES * multiprocessors).div_ceil(row_blocks));
+        let block_tiles = tiles.div_ceil((WAVES * self.scan_blocks).div_ceil(row_blocks));
         let capacity = self.capacity() as i32;
         let extent = Extent {
             steps: self.steps as i32,
@@ -230,7 +278,7 @@ impl Device for CudaDevice<'_> {
         // written only below its capacity, and there is at most one hit for each queued pair.
         unsafe {
             self.scan_kernel.launch([row_blocks, tiles.div_ceil(block_tiles)], &scan)?;
-            self.refine_kernel.launch([8 * multiprocessors, 1], &refine)
+            self.refine_kernel.launch([self.refine_blocks, 1], &refine)
         }
     }
 

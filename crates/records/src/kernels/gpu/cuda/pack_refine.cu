@@ -1,8 +1,8 @@
 // The kernels that run before and after `scan`. This file is compiled after the one with `scan`,
 // which defines `word_slot`, the position of a word in a tile.
 //
-// pack:   copies the prefixes of filters into tiles of 128 records, 256 bits (a step) at a time
-// scan:   counts the common prefix bits of all pairs, and queues the pairs that pass the bound
+// pack:   folds filters into sketches, in tiles of 128 records, 256 bits (a step) at a time
+// scan:   counts the common bits of all pairs of sketches, and queues those that pass the bound
 // refine: counts all common bits of the queued pairs, and adds them to the rows' top-k lists or
 //         reports them to the host as hits
 // drain:  reports what the lists hold at the end of a panel
@@ -11,10 +11,11 @@
 extern "C" __global__ void pack(const u32* filters, const u32* order, int count, int filter_words,
                                 int steps, int are_rows, u32* tiles) {
   int record = blockIdx.x * 32 + threadIdx.x / 8, step = blockIdx.y, word = threadIdx.x % 8;
-  int index = step * 8 + word;
   u32 bits = 0;
-  if (record < count && index < filter_words)
-    bits = filters[(u64)(are_rows ? record : order[record]) * filter_words + index];
+  if (record < count) {
+    filters += (u64)(are_rows ? record : order[record]) * filter_words;
+    for (int index = step * 8 + word; index < filter_words; index += steps * 8) bits ^= filters[index];
+  }
   u64 start = ((u64)(record / TILE) * steps + step) * (STEP_BYTES / 4);
   tiles[start + word_slot(record % TILE, word, are_rows)] = bits;
 }

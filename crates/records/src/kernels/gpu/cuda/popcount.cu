@@ -1,4 +1,4 @@
-// The scan for GPUs without 1-bit tensor cores: a block covers a tile of rows by a tile of columns,
+// The scan for GPUs without integer tensor cores: a block covers a tile of rows by a tile of columns,
 // and each thread counts 8 x 8 pairs in registers.
 
 // A tile holds the same word of all 128 records side by side.

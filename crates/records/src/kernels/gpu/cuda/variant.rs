@@ -1,4 +1,4 @@
-//! The three CUDA versions of the kernel `scan`, and the shape of each one's launch.
+//! The CUDA versions of the kernel `scan`, and the shape of each one's launch.
 
 use finecomb_gpu::{CudaKernel, Kernels, Source, mirror};
 
@@ -17,51 +17,60 @@ mirror! {
     }
 }
 
-/// The kernels of this domain.
+/// The kernels of this domain. After Hopper, products of bits are only emulated.
 pub const KERNELS: Kernels = Kernels {
     cuda: &[
         CudaKernel::new("cuda-wgmma", 90..=90),
-        CudaKernel::new("cuda-mma", 80..=u32::MAX),
-        CudaKernel::new("cuda-popcount", 70..=u32::MAX),
+        CudaKernel { suited: 75..=90, ..CudaKernel::new("cuda-mma", 75..=u32::MAX) },
+        CudaKernel::new("cuda-int8", 80..=u32::MAX),
+        CudaKernel::new("cuda-popcount", 61..=u32::MAX),
     ],
     fp64_variants: false,
 };
 
 pub(crate) struct Variant {
-    scan: &'static str,
+    /// The files that define `scan`.
+    scan: &'static [&'static str],
+    is_int8: bool,
     pub threads: usize,
     pub block_rows: usize,
     pub shared_bytes: usize,
-    /// The work of one launch for each multiprocessor, in pairs times bits: about 20 ms on an H100.
-    pub launch_bits: f64,
+    /// The pairs times bits that a multiprocessor of an H100 scans in a cycle.
+    pub bits_per_cycle: f64,
     /// The time to queue and refine a pair, as the number of pairs that take as long to scan.
     pub refine_cost: f64,
 }
 
+const MMA: Variant = Variant {
+    scan: &[include_str!("products.cu"), include_str!("mma.cu")],
+    is_int8: false,
+    threads: 256,
+    block_rows: 256,
+    shared_bytes: 0,
+    bits_per_cycle: 10_000.0,
+    refine_cost: 2000.0,
+};
+
 /// The variants, in the order of [`KERNELS`].
-const VARIANTS: [Variant; 3] = [
+const VARIANTS: [Variant; 4] = [
     Variant {
-        scan: include_str!("wgmma.cu"),
+        scan: &[include_str!("wgmma.cu")],
+        is_int8: false,
         threads: 384,
         block_rows: 384,
         shared_bytes: 224 << 10,
-        launch_bits: 1e12,
+        bits_per_cycle: 25_000.0,
         refine_cost: 4000.0,
     },
+    MMA,
+    Variant { is_int8: true, bits_per_cycle: 2000.0, refine_cost: 400.0, ..MMA },
     Variant {
-        scan: include_str!("mma.cu"),
-        threads: 256,
-        block_rows: 256,
-        shared_bytes: 0,
-        launch_bits: 4e11,
-        refine_cost: 2000.0,
-    },
-    Variant {
-        scan: include_str!("popcount.cu"),
+        scan: &[include_str!("popcount.cu")],
+        is_int8: false,
         threads: 256,
         block_rows: 128,
         shared_bytes: 0,
-        launch_bits: 2e10,
+        bits_per_cycle: 500.0,
         refine_cost: 100.0,
     },
 ];
@@ -73,8 +82,9 @@ impl Variant {
     }
 
     pub fn source(&self) -> Source {
-        let files = [include_str!("common.cu"), self.scan, include_str!("pack_refine.cu")];
-        Source::new("records.cu", &files)
+        let files = [&[include_str!("common.cu")], self.scan, &[include_str!("pack_refine.cu")]];
+        Source::new("records.cu", &files.concat())
+            .define("INT8", u8::from(self.is_int8))
             .define("ONE", ONE)
             .define("ONE_BITS", ONE.ilog2())
             .define("THREADS", self.threads)
@@ -87,17 +97,15 @@ impl Variant {
 
 #[cfg(test)]
 mod tests {
+    use finecomb_gpu::testing::assert_compiles;
+
     use super::*;
 
     #[test]
     fn every_kernel_compiles_for_every_gpu_that_it_runs_on() {
         for kernel in KERNELS.cuda {
-            finecomb_gpu::testing::assert_compiles(
-                kernel,
-                &Variant::named(kernel.name).source(),
-                256,
-                0,
-            );
+            let variant = Variant::named(kernel.name);
+            assert_compiles(kernel, &variant.source(), variant.threads, variant.shared_bytes);
         }
     }
 }

@@ -3,10 +3,12 @@
 // Each of three warpgroups owns a tile of rows, as two 64 x 128 products. Up to 4096 bits the rows
 // stay in shared memory; longer ones stream with the columns. Column tiles pass through a ring of
 // stages, a chunk of steps at a time. The last warp to finish with a stage refills it by a bulk
-// copy, so the warpgroups drift apart and one's tests overlap the others' products.
+// copy. The warpgroups take turns on the tensor cores, so that one's tests overlap the others' products.
 
 constexpr int GROUPS = BLOCK_ROWS / TILE, WARPS = 4 * GROUPS;
 constexpr int MAX_RESIDENT_STEPS = 16, MAX_CHUNK_STEPS = 8, MIN_STAGES = 4, MAX_STAGES = 8;
+// With fewer steps the products are too short to cover the tests, and turns would only delay them.
+constexpr int MIN_TURN_STEPS = 5;
 
 // wgmma's layout without swizzling: core matrices of 8 records by 16 bytes, two side by side.
 __device__ int word_slot(int record, int word, bool) {
@@ -27,7 +29,7 @@ __device__ __forceinline__ u64 descriptor(u32 address) {
 #define SIXTEEN(i) FOUR(i), FOUR(i + 4), FOUR(i + 8), FOUR(i + 12)
 #define ACCUMULATORS SIXTEEN(0), SIXTEEN(16), SIXTEEN(32), SIXTEEN(48)
 
-__device__ __forceinline__ void multiply(int (&d)[64], u32 rows, u32 columns, int accumulate) {
+__device__ __forceinline__ void multiply(int (&d)[64], u64 rows, u64 columns, int accumulate) {
   asm volatile(
       "{.reg .pred p; setp.ne.b32 p, %66, 0; "
       "wgmma.mma_async.sync.aligned.m64n128k256.s32.b1.b1.and.popc "
@@ -37,7 +39,7 @@ __device__ __forceinline__ void multiply(int (&d)[64], u32 rows, u32 columns, in
       "%53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63}, "
       "%64, %65, p;}"
       : ACCUMULATORS
-      : "l"(descriptor(rows)), "l"(descriptor(columns)), "r"(accumulate));
+      : "l"(rows), "l"(columns), "r"(accumulate));
 }
 
 // Keeps the compiler from moving a use of the accumulators across this point.
@@ -64,13 +66,22 @@ __device__ __forceinline__ void await(u32 barrier, int phase) {
       : "memory");
 }
 
+// Each warpgroup has a named barrier, at which it waits for the one before it.
+__device__ __forceinline__ void await_turn(int group) {
+  asm volatile("bar.sync %0, 256;" ::"r"(1 + group) : "memory");
+}
+
+__device__ __forceinline__ void give_turn(int group) {
+  asm volatile("bar.arrive %0, 256;" ::"r"(1 + group) : "memory");
+}
+
 extern "C" __global__ __launch_bounds__(THREADS, 1) void scan(SCAN_PARAMETERS) {
   extern __shared__ __align__(128) char memory[];
   __shared__ u64 filled[MAX_STAGES + 1];  // a barrier for each stage, and for resident rows
   __shared__ u32 finished[MAX_STAGES];
 
   const int steps = extent.steps;
-  const bool resident = steps <= MAX_RESIDENT_STEPS;
+  const bool resident = steps <= MAX_RESIDENT_STEPS, takes_turns = steps >= MIN_TURN_STEPS;
   const int resident_steps = resident ? GROUPS * steps : 0, streams = resident ? 1 : 1 + GROUPS;
   const int ring_steps = (SHARED_BYTES / STEP_BYTES - resident_steps) / streams;
   const int longest = min(MAX_CHUNK_STEPS, ring_steps / MIN_STAGES);
@@ -123,19 +134,22 @@ extern "C" __global__ __launch_bounds__(THREADS, 1) void scan(SCAN_PARAMETERS) {
   for (int tile = first_tile; tile < first_tile + tiles; tile++) {
     const int3 terms = tile_terms[tile];
     for (int step = 0; step < steps; item++) {
-      u32 b = ring + stage * streams * chunk_bytes;
-      u32 a = resident ? base + (group * steps + step) * STEP_BYTES : b + (1 + group) * chunk_bytes;
+      const u32 start = ring + stage * streams * chunk_bytes;
+      u64 a = descriptor(resident ? base + (group * steps + step) * STEP_BYTES : start + (1 + group) * chunk_bytes);
+      u64 b = descriptor(start);
       const int last = min(steps, step + chunk_steps);
       await(barriers + 8 * stage, phase);
+      if (takes_turns && (item || group)) await_turn(group);
       pin(d[0]), pin(d[1]);
 #pragma unroll 1
       do {
         asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
         multiply(d[0], a, b, step);
-        multiply(d[1], a + STEP_BYTES / 2, b, step);
+        multiply(d[1], a + STEP_QUADS / 2, b, step);
         asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
-        a += STEP_BYTES, b += STEP_BYTES;
+        a += STEP_QUADS, b += STEP_QUADS;
       } while (++step < last);
+      if (takes_turns && (item + 1 < items || group + 1 < GROUPS)) give_turn((group + 1) % GROUPS);
       asm volatile("wgmma.wait_group.sync.aligned 0;" ::: "memory");
       pin(d[0]), pin(d[1]);
       if (lane == 0 && atomicInc(finished + stage, WARPS - 1) == WARPS - 1 && item + stages < items)

@@ -6,10 +6,11 @@ use std::ops::Range;
 use finecomb_core::{Context, Result};
 use finecomb_gpu::Source;
 use finecomb_gpu::opencl::{Accelerator, Argument, Buffer, Kernel};
-use rayon::prelude::*;
 
-use super::device::{Device, Hit, LaunchResult, Padded, Plan, QUAD_BYTES, STEP_BYTES, TILE, WAVES};
-use crate::bounds::prefix::{Panel, record_terms};
+use super::device::{Device, Hit, LaunchResult, Plan, QUAD_BYTES, TILE, Upload, WAVES};
+use crate::bounds::sketch::{Panel, RecordTerms};
+use crate::data::bits::STEP_BYTES;
+use crate::data::set::Set;
 use crate::exact::scan::Scan;
 use crate::exact::score::ONE;
 
@@ -21,7 +22,7 @@ pub(super) const REFINE_COST: f64 = 100.0;
 /// The work of one launch for each compute unit, in pairs times bits: about 20 ms on an H100.
 const LAUNCH_BITS: f64 = 2e10;
 
-/// Records on the device: whole filters for `refine`, tiles of prefixes for `scan`, their terms of
+/// Records on the device: whole filters for `refine`, tiles of sketches for `scan`, their terms of
 /// the bound and their pruning thresholds.
 pub(super) struct OpenClRecords {
     filters: Buffer<u8>,
@@ -65,31 +66,44 @@ impl<'a> OpenClDevice<'a> {
         })
     }
 
-    /// The number of 32-bit words in a prefix.
+    /// The number of 32-bit words in a sketch.
     fn words(&self) -> usize {
         self.steps * STEP_BYTES / 4
     }
 
-    /// Uploads records and packs their tiles. `order` is empty for rows, which are not sorted.
+    /// Uploads the filters of `records`, and returns them with their terms.
+    fn upload(
+        &self,
+        set: &Set,
+        records: &[u32],
+        context: &Context,
+    ) -> Result<(Buffer<u8>, Vec<RecordTerms>)> {
+        let mut upload = Upload::new(set, records, self.steps);
+        let [bytes, batch] = upload.sizes();
+        let gather = |_, staged: &mut _| upload.gather(staged, context);
+        Ok((self.accelerator.upload_in_batches(bytes, batch, gather)?, upload.terms))
+    }
+
+    /// Folds `filters` into tiles, and uploads the rest of their records. `order` is empty for rows,
+    /// which are not sorted.
     fn load(
         &self,
-        padded: Padded,
+        filters: Buffer<u8>,
         order: &[u32],
         terms: &[i32],
         thresholds: &[i32],
-        context: &Context,
     ) -> Result<OpenClRecords> {
-        let (accelerator, records) = (&self.accelerator, padded.records);
-        let gather = |start, staged: &mut _| padded.gather(start, staged, context);
+        let (accelerator, records) = (&self.accelerator, thresholds.len());
+        let width = self.scan.a.filters.width().next_multiple_of(QUAD_BYTES);
         let loaded = OpenClRecords {
-            filters: accelerator.upload_in_batches(padded.bytes(), padded.batch(), gather)?,
-            tiles: accelerator.zeros(records.len().next_multiple_of(TILE) * self.words())?,
+            filters,
+            tiles: accelerator.zeros(records.next_multiple_of(TILE) * self.words())?,
             terms: accelerator.upload(terms)?,
             thresholds: accelerator.upload(thresholds)?,
             order: accelerator.upload(order)?,
         };
         let [count, filter_words, words, is_ordered] =
-            [records.len(), padded.width() / 4, self.words(), usize::from(!order.is_empty())]
+            [records, width / 4, self.words(), usize::from(!order.is_empty())]
                 .map(|size| size as i32);
         let arguments: [&dyn Argument; _] = [
             &loaded.filters,
@@ -100,7 +114,7 @@ impl<'a> OpenClDevice<'a> {
             &is_ordered,
             &loaded.tiles,
         ];
-        let groups = [records.len().div_ceil(THREADS), self.words()];
+        let groups = [records.div_ceil(THREADS), self.words()];
         // SAFETY: the arguments match `pack`, which reads `order` only if there is one.
         unsafe { self.pack_kernel.launch(groups, &arguments) }?;
         Ok(loaded)
@@ -127,31 +141,16 @@ impl Device for OpenClDevice<'_> {
         thresholds: &[i32],
         context: &Context,
     ) -> Result<OpenClRecords> {
-        let (a, prefix) = (self.scan.a, self.steps * STEP_BYTES);
-        let terms: Vec<_> = context.install(|| {
-            records.par_iter().map(|&record| record_terms(a, record, prefix)).collect()
-        });
-        self.load(
-            Padded { filters: a.filters, records },
-            &[],
-            terms.as_flattened(),
-            thresholds,
-            context,
-        )
+        let (filters, terms) = self.upload(self.scan.a, records, context)?;
+        self.load(filters, &[], terms.as_flattened(), thresholds)
     }
 
     fn load_columns(&self, records: &[u32], context: &Context) -> Result<OpenClRecords> {
-        let (scan, prefix) = (self.scan, self.steps * STEP_BYTES);
-        let panel = context.install(|| Panel::new(scan, records, prefix, TILE));
+        let (scan, (filters, terms)) = (self.scan, self.upload(self.scan.b, records, context)?);
+        let panel = context.install(|| Panel::new(scan, records, &terms, TILE));
         let thresholds: Vec<_> =
             records.iter().map(|&record| scan.column_threshold(record)).collect();
-        self.load(
-            Padded { filters: scan.b.filters, records },
-            &panel.order,
-            panel.tiles.as_flattened(),
-            &thresholds,
-            context,
-        )
+        self.load(filters, &panel.order, panel.tiles.as_flattened(), &thresholds)
     }
 
     fn update_thresholds(&self, rows: &mut OpenClRecords, thresholds: &[i32]) -> Result<()> {

@@ -6,18 +6,20 @@
 #define SPAN 8  // a work-item counts SPAN x SPAN pairs
 #define ACROSS (TILE / SPAN)
 
-// Each work-item writes one word of `tiles`. A tile holds the same word of all its records side by
-// side. Records beyond `count` stay zeros.
+// Each work-item folds one word of a filter into `tiles`. A tile holds the same word of all its
+// records side by side. Records beyond `count` stay zeros.
 kernel void pack(global const uint* filters, global const uint* order, int count, int filter_words, int words,
                  int is_ordered, global uint* tiles) {
   const int record = get_global_id(0), word = get_group_id(1);
-  if (record >= count || word >= filter_words) return;
-  tiles[((ulong)(record / TILE) * words + word) * TILE + record % TILE] =
-      filters[(ulong)(is_ordered ? order[record] : record) * filter_words + word];
+  if (record >= count) return;
+  filters += (ulong)(is_ordered ? order[record] : record) * filter_words;
+  uint bits = 0;
+  for (int index = word; index < filter_words; index += words) bits ^= filters[index];
+  tiles[((ulong)(record / TILE) * words + word) * TILE + record % TILE] = bits;
 }
 
 // A work-group covers a tile of rows by `block_tiles` tiles of the columns first..end, and queues
-// the pairs that pass the bound (see bounds/prefix.rs). counts[0] is the length of the queue, and
+// the pairs that pass the bound (see bounds/sketch.rs). counts[0] is the length of the queue, and
 // stops growing soon after it exceeds `capacity`.
 kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void scan(
     int words, int row_count, int first, int end, int block_tiles, uint capacity, global const uint8* restrict rows,

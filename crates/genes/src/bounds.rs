@@ -11,7 +11,7 @@
 //! - `|Δ between|`, where *between* is the fraction of samples in which b lies between a and c.
 //!   For all a and c, that is a matrix product of bit masks.
 //!
-//! All frequencies here are in units of 1 / (6 n1 n2). `triplets.cu` has the same bounds.
+//! All frequencies here are in units of 1 / (6 n1 n2). `screen.cu` has the same bounds.
 
 use fearless_simd::prelude::*;
 

@@ -54,6 +54,17 @@ impl Planes {
         Self { bits, ..*self }
     }
 
+    /// The same words, indexed by block, binary digit and gene.
+    pub fn transposed(&self) -> Vec<[u32; BLOCK]> {
+        let (genes, mut words) = (self.gene_count(), vec![[0; BLOCK]; self.bits.len()]);
+        for gene in 0..genes {
+            for (row, &word) in self.gene(gene).iter().enumerate() {
+                words[row * genes + gene] = word;
+            }
+        }
+        words
+    }
+
     pub fn gene_count(&self) -> usize {
         self.bits.len() / self.stride()
     }
@@ -83,10 +94,16 @@ impl Planes {
         (6 * self.sizes[0] * self.sizes[1]) as i32
     }
 
+    /// The number of blocks that both classes fill.
+    #[inline]
+    pub fn blocks(&self) -> usize {
+        let [first, second] = self.words();
+        (first + second).div_ceil(BLOCK)
+    }
+
     #[inline]
     fn stride(&self) -> usize {
-        let [first, second] = self.words();
-        (first + second).div_ceil(BLOCK) * self.depth
+        self.blocks() * self.depth
     }
 }
 

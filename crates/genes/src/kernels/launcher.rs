@@ -5,8 +5,6 @@ use finecomb_core::Result;
 use super::problem::Problem;
 use crate::data::top_k::ScoredRule;
 
-/// The most scratch memory that one launch's pivots take.
-const BATCH_BYTES: usize = 512 << 20;
 /// The most pivots in one launch.
 const MAX_PIVOTS: usize = 2048;
 /// The queue's capacity beyond twice the number of rows asked for.
@@ -17,10 +15,10 @@ pub(super) fn queue_capacity(problem: &Problem) -> usize {
     2 * problem.top + SPARE_CAPACITY
 }
 
-/// The most pivots in a launch. Each pivot takes `each` of the `free` bytes, and at most
-/// `time_limit` pivots finish quickly enough.
-pub(super) fn batch_size(free: usize, each: usize, time_limit: usize) -> usize {
-    (BATCH_BYTES.min(free / 2) / each.max(1)).min(time_limit).clamp(1, MAX_PIVOTS)
+/// The most pivots in a launch. Each pivot takes `each` of the `free` bytes, together at most
+/// `most_bytes`, and at most `time_limit` pivots finish quickly enough.
+pub(super) fn batch_size(most_bytes: usize, free: usize, each: usize, time_limit: usize) -> usize {
+    (most_bytes.min(free / 2) / each.max(1)).min(time_limit).clamp(1, MAX_PIVOTS)
 }
 
 /// Launches the kernels of one search on one device.

@@ -1,12 +1,17 @@
 //! The worker for a CUDA or OpenCL device, which launches a batch of pivots at a time.
 
 use std::ops::Range;
+use std::time::{Duration, Instant};
 
 use finecomb_core::{Progress, Result, Worker};
 
 use crate::data::top_k::TopK;
 use crate::kernels::launcher::{LaunchResult, Launcher};
 use crate::kernels::problem::Problem;
+
+/// After a launch that takes longer than this, the next has fewer pivots. A launcher's limit cannot
+/// foresee how many triplets must be refined, and a desktop resets a GPU that is busy for two seconds.
+const LONG_LAUNCH: Duration = Duration::from_millis(100);
 
 /// Runs the tasks of a search on one device.
 pub(super) struct GpuWorker<'a, L> {
@@ -45,10 +50,11 @@ impl<L: Launcher> Worker<Problem> for GpuWorker<'_, L> {
         let pivots = self.problem.pivots(task);
         let (mut left, before) = (&pivots[..], self.best.clone());
         while !left.is_empty() {
-            let count = self.batch.min(left.len());
+            let (count, start) = (self.batch.min(left.len()), Instant::now());
             let done = if self.try_batch(&left[..count])? { count } else { 0 };
-            self.batch = if done > 0 { 2 * self.batch } else { count / 2 }
-                .clamp(1, self.device.max_pivots());
+            let grows = done > 0 && start.elapsed() < LONG_LAUNCH;
+            self.batch =
+                if grows { 2 * self.batch } else { count / 2 }.clamp(1, self.device.max_pivots());
             left = &left[done..];
             if let Err(cancelled) = progress.advance(done as u64) {
                 // The task is run again, and must not count its ties twice.

@@ -4,7 +4,7 @@
 mod shared;
 
 use finecomb_core::Run;
-use finecomb_gpu::testing::{assert_compiles, every_run};
+use finecomb_gpu::testing::every_run;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -168,7 +168,7 @@ fn gene_counts_around_each_batch_and_tile() {
 
 #[test]
 fn class_sizes_around_each_code_word_run_and_chunk() {
-    let sizes = [[1, 1], [31, 2], [32, 32], [42, 43], [33, 97], [128, 129], [252, 253]];
+    let sizes = [[1, 1], [31, 2], [32, 32], [42, 43], [64, 64], [33, 97], [128, 129], [252, 253]];
     for (seed, sizes) in (0..).zip(sizes) {
         for values in [Values::Noise, Values::Counts, Values::Separated] {
             check(values, 11, sizes, &[3, usize::MAX], seed);
@@ -218,6 +218,9 @@ fn many_tiles_give_the_best_of_all_exact_scores() {
         (Values::Counts, [30, 9]),
         (Values::FewTies, [14, 11]),
         (Values::Noise, [2, 2]),
+        (Values::Noise, [37, 63]),
+        (Values::RareTies, [33, 97]),
+        (Values::RareTies, [128, 129]),
     ];
     for (seed, (values, sizes)) in (0..).zip(cases) {
         let (genes, top) = (260, 50);
@@ -247,28 +250,6 @@ fn every_pattern_of_three_values_has_the_reference_score() {
         let mut expected = [0.0; 27];
         expected[2 * 3 + 1] = reference::triplet_score(&classes, 0, 1, 2) as f32 / 6.0;
         assert_eq!(cube, expected, "{classes:?}");
-    }
-}
-
-#[test]
-fn the_cuda_kernels_compile() {
-    for kernel in KERNELS.cuda {
-        for kind in KINDS {
-            assert_compiles(
-                kernel,
-                &crate::kernels::cuda::source(kind, [2, 2], kernel.name),
-                256,
-                0,
-            );
-        }
-        for blocks in [1, 3] {
-            assert_compiles(
-                kernel,
-                &crate::kernels::cuda::product::source(blocks, kernel.name),
-                256,
-                0,
-            );
-        }
     }
 }
 

@@ -22,19 +22,22 @@ struct Member {
 };
 
 struct Launch {
-  const uint4* planes;  // indexed by gene, block of four words, and binary digit
+  const uint4* planes;      // indexed by gene, block of four words, and binary digit; only for triplets
+  const uint4* transposed;  // the same, indexed by block, digit and gene
   const long long* shifts;
   const Member* members;
   const u32* pivots;  // one for each blockIdx.y
   ScoredRule* queue;  // the rules that pass the pruning threshold
   u64* counters;      // how many pass, and how many others have the threshold's score
-  // The triplet kernels have each of these scratch arrays once for each pivot. See pivot.cu.
+  // The triplet kernels have each of these scratch arrays once for each pivot. See pivot.cu and screen.cu.
+  uint2* compared;
   int4* unsorted;
   int4* summaries;
   u32* order;
   int4* extents;
   uint4* sides;
   u32* ties;
+  unsigned char* marks;
   u64 capacity;
   ScoredRule threshold;
   int genes, depth, weight1, weight2;
@@ -56,15 +59,13 @@ struct Comparison {
   }
 };
 
-__device__ inline const uint4* digits(const Launch& launch, u32 gene, int block) {
-  return launch.planes + ((u64)gene * BLOCKS + block) * launch.depth;
-}
-
+// Compares two genes in one block. The lanes of a warp should have consecutive genes.
 __device__ inline Comparison compare(const Launch& launch, u32 gene, u32 other, int block) {
-  const uint4 *a = digits(launch, gene, block), *b = digits(launch, other, block);
+  const uint4* digits = launch.transposed + (u64)block * launch.depth * launch.genes;
   Comparison comparison;
 #pragma unroll 4
-  for (int plane = 0; plane < launch.depth; plane++) comparison.push(__ldg(a + plane), __ldg(b + plane));
+  for (int plane = 0; plane < launch.depth; plane++, digits += launch.genes)
+    comparison.push(__ldg(digits + gene), __ldg(digits + other));
   return comparison;
 }
 

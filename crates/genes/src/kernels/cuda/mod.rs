@@ -2,26 +2,21 @@
 #![allow(unsafe_code)]
 
 pub(crate) mod product;
+mod variant;
 
 use finecomb_core::Result;
+use finecomb_gpu::Source;
 use finecomb_gpu::cuda::{Address, Buffer, Buffers, Gpu, Kernel};
-use finecomb_gpu::{CudaKernel, Kernels, Source};
 
+pub use self::variant::KERNELS;
+use self::variant::Variant;
 use super::launcher::{LaunchResult, Launcher, batch_size, queue_capacity};
 use super::problem::{PAIR_GROUP, Problem};
 use crate::RuleKind;
 use crate::bounds::{BANDS, STEPS};
-use crate::data::planes::{BLOCK, Planes};
+use crate::data::planes::{BLOCK, Planes, WORD};
 use crate::data::top_k::ScoredRule;
 use crate::exact::equivalence::Member;
-
-const TENSOR: &str = "cuda-tensor";
-
-/// The CUDA kernels of this domain. Tensor cores multiply bits from Ampere to Hopper.
-pub const KERNELS: Kernels = Kernels {
-    cuda: &[CudaKernel::new(TENSOR, 80..=90), CudaKernel::new("cuda-popcount", 70..=u32::MAX)],
-    fp64_variants: false,
-};
 
 /// The number of genes that the bounds accept or reject together. A warp takes this many rows.
 const TILE: usize = 64;
@@ -30,24 +25,30 @@ const SORT_THREADS: usize = 1024;
 /// The threads of a block, in the kernels that give each thread one gene.
 const GENE_THREADS: usize = 128;
 
-/// A launch stays within this many comparisons of two genes in 128 samples: about 20 ms on an H100.
-const BATCH_WORK: usize = 200_000_000_000;
+/// The most scratch memory that one launch's pivots take.
+const BATCH_BYTES: usize = 1 << 30;
+
+/// The comparisons of two genes in 128 samples that a multiprocessor makes in a cycle.
+const WORK_PER_CYCLE: f64 = 40.0;
 
 finecomb_gpu::mirror! {
     /// The argument of every kernel. `common.cu` describes the fields.
     struct Launch = "Launch" {
         planes: Address,
+        transposed: Address,
         shifts: Address,
         members: Address,
         pivots: Address,
         queue: Address,
         counters: Address,
+        compared: Address,
         unsorted: Address,
         summaries: Address,
         order: Address,
         extents: Address,
         sides: Address,
         ties: Address,
+        marks: Address,
         capacity: u64,
         threshold: ScoredRule,
         genes: i32,
@@ -56,22 +57,31 @@ finecomb_gpu::mirror! {
     }
 }
 
-/// The CUDA source of `kernel`, for classes whose samples fill these numbers of `words`.
-pub(crate) fn source(kind: RuleKind, words: [usize; 2], kernel: &str) -> Source {
+/// The CUDA source of `variant`, for classes of these `sizes`.
+fn source(kind: RuleKind, sizes: [usize; 2], variant: &Variant) -> Source {
+    let words = sizes.map(|size| size.div_ceil(WORD));
     let common = include_str!("common.cu");
     let source = match kind {
         RuleKind::Pairs => Source::new("pairs.cu", &[common, include_str!("pairs.cu")])
             .define("PAIR_GROUP", PAIR_GROUP),
-        RuleKind::Triplets => Source::new(
-            "triplets.cu",
-            &[common, include_str!("pivot.cu"), include_str!("triplets.cu")],
-        )
-        .define("TILE", TILE)
-        .define("BANDS", BANDS)
-        .define("STEPS", STEPS)
-        .define("SCAN_WARPS", SCAN_WARPS)
-        .define("SORT_THREADS", SORT_THREADS)
-        .define("TENSOR", u8::from(kernel == TENSOR)),
+        RuleKind::Triplets => variant
+            .source(
+                "triplets.cu",
+                &[
+                    common,
+                    include_str!("pivot.cu"),
+                    include_str!("between.cu"),
+                    include_str!("screen.cu"),
+                    include_str!("triplets.cu"),
+                ],
+            )
+            .define("TILE", TILE)
+            .define("BANDS", BANDS)
+            .define("STEPS", STEPS)
+            .define("SCAN_WARPS", SCAN_WARPS)
+            .define("SORT_THREADS", SORT_THREADS)
+            .define("LARGER", u8::from(sizes[1] > sizes[0]))
+            .define("CHUNK_WORDS", variant.chunk_words),
     };
     let source = source.define("WORDS1", words[0]).define("WORDS2", words[1]);
     source.mirrors::<ScoredRule>().mirrors::<Member>().mirrors::<Launch>()
@@ -87,47 +97,50 @@ struct Stage {
 /// The kernels of a search and the memory that they need.
 struct Plan {
     stages: Vec<Stage>,
-    /// For one pivot, the bytes of `unsorted`, `summaries`, `order`, `extents`, `sides` and `ties`.
-    scratch: [usize; 6],
+    /// For one pivot, the bytes of each array of [`Launch`] from `compared` to `marks`.
+    scratch: [usize; 8],
     /// The most pivots in a launch.
     batch: usize,
 }
 
 impl Plan {
-    fn new(kind: RuleKind, planes: &Planes, free: usize) -> Self {
+    fn new(kind: RuleKind, planes: &Planes, variant: &Variant, gpu: &Gpu) -> Result<Self> {
         let genes = planes.gene_count();
         let tiles = genes.div_ceil(TILE);
-        let (positions, chunks) = (tiles * TILE, planes.words().map(|words| words.div_ceil(BLOCK)));
-        let chunks = chunks[0] + chunks[1];
+        let parts = |words| planes.words().iter().map(|all| all.div_ceil(words)).sum::<usize>();
+        let (positions, blocks, chunks) = (tiles * TILE, parts(BLOCK), parts(variant.chunk_words));
         let by_gene =
             |name| Stage { name, blocks: genes.div_ceil(GENE_THREADS), threads: GENE_THREADS };
+        let by_tile =
+            |name| Stage { name, blocks: tiles.div_ceil(SCAN_WARPS), threads: 32 * SCAN_WARPS };
         let (stages, scratch, work) = match kind {
             // A comparison digit by digit costs about as much as 200 of the matrix product's.
-            RuleKind::Pairs => (vec![by_gene("scan_pairs")], [0; 6], 200 * genes * chunks),
+            RuleKind::Pairs => (vec![by_gene("scan_pairs")], [0; 8], 200 * genes * blocks),
             RuleKind::Triplets => (
                 vec![
                     by_gene("summarize"),
                     Stage { name: "sort", blocks: 1, threads: SORT_THREADS },
-                    by_gene("gather"),
-                    Stage {
-                        name: "scan_triplets",
-                        blocks: tiles.div_ceil(SCAN_WARPS),
-                        threads: 32 * SCAN_WARPS,
-                    },
+                    Stage { name: "gather", blocks: tiles, threads: 2 * TILE },
+                    by_tile("screen"),
+                    by_tile("scan_triplets"),
                 ],
                 [
+                    32 * planes.blocks() * positions,
                     16 * positions,
                     16 * positions,
                     4 * positions,
                     32 * tiles,
                     32 * chunks * positions,
                     4,
+                    tiles * tiles,
                 ],
-                positions * positions / 2 * chunks,
+                positions * positions / 2 * blocks,
             ),
         };
-        let batch = batch_size(free, scratch.iter().sum(), genes.min(BATCH_WORK / work));
-        Self { stages, scratch, batch }
+        let in_time = genes.min(variant.launch_work(gpu, WORK_PER_CYCLE) / work);
+        let batch =
+            batch_size(BATCH_BYTES, gpu.free_memory()? as usize, scratch.iter().sum(), in_time);
+        Ok(Self { stages, scratch, batch })
     }
 }
 
@@ -147,37 +160,44 @@ pub(crate) struct CudaLauncher {
 impl CudaLauncher {
     pub fn new(problem: &Problem, gpu: &Gpu, kernel: &str) -> Result<Self> {
         let (planes, capacity) = (&problem.planes, queue_capacity(problem));
-        let plan = Plan::new(problem.kind, planes, gpu.free_memory()? as usize);
+        let variant = Variant::named(kernel);
+        let plan = Plan::new(problem.kind, planes, variant, gpu)?;
+        // Only the triplet kernel reads single genes.
+        let by_gene = if problem.kind == RuleKind::Triplets { &planes.bits[..] } else { &[] };
         let bytes = size_of_val(&planes.bits[..])
+            + size_of_val(by_gene)
             + capacity * size_of::<ScoredRule>()
             + plan.batch * plan.scratch.iter().sum::<usize>();
         gpu.ensure_memory(bytes as u64, "the search", "use the device cpu, or fewer genes")?;
-        let source = source(problem.kind, planes.words(), kernel);
+        let source = source(problem.kind, planes.sizes, variant);
         let load =
             |stage: &Stage| Ok((gpu.kernel(&source, stage.name, stage.threads)?, stage.blocks));
         let stages = plan.stages.iter().map(load).collect::<Result<_>>()?;
 
-        let (mut buffers, mut scratch) = (Buffers::new(gpu), [0; 6]);
+        let (mut buffers, mut scratch) = (Buffers::new(gpu), [0; 8]);
         for (address, bytes) in scratch.iter_mut().zip(plan.scratch).filter(|&(_, bytes)| bytes > 0)
         {
             *address = buffers.zeros::<u8>(bytes * plan.batch)?;
         }
-        let [unsorted, summaries, order, extents, sides, ties] = scratch;
+        let [compared, unsorted, summaries, order, extents, sides, ties, marks] = scratch;
         let (pivots, queue, counters) =
             (gpu.zeros(plan.batch)?, gpu.zeros(capacity)?, gpu.zeros(2)?);
         let launch = Launch {
-            planes: buffers.upload(planes.bits.as_flattened())?,
+            planes: buffers.upload(by_gene)?,
+            transposed: buffers.upload(&planes.transposed())?,
             shifts: buffers.upload(&problem.shifts)?,
             members: buffers.upload(&problem.equivalence.members)?,
             pivots: gpu.address(&pivots),
             queue: gpu.address(&queue),
             counters: gpu.address(&counters),
+            compared,
             unsorted,
             summaries,
             order,
             extents,
             sides,
             ties,
+            marks,
             capacity: capacity as u64,
             threshold: ScoredRule::WORST,
             genes: planes.gene_count() as i32,
@@ -208,5 +228,28 @@ impl Launcher for CudaLauncher {
         let [passed, tied] = counters;
         let queued = gpu.download_first(&self.queue, passed.min(capacity) as usize)?;
         Ok(LaunchResult { queued, complete: passed <= capacity, tied })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use finecomb_gpu::testing::assert_compiles;
+
+    use super::*;
+
+    #[test]
+    fn every_kernel_compiles_for_every_gpu_that_it_runs_on() {
+        for kernel in KERNELS.cuda {
+            let variant = Variant::named(kernel.name);
+            assert_compiles(kernel, &source(RuleKind::Pairs, [50, 50], variant), GENE_THREADS, 0);
+            // The sides of small classes stay in registers, and those of large ones do not.
+            for sizes in [[50, 50], [150, 280]] {
+                let triplets = source(RuleKind::Triplets, sizes, variant);
+                assert_compiles(kernel, &triplets, 32 * SCAN_WARPS, 0);
+            }
+            for blocks in [1, 3] {
+                assert_compiles(kernel, &product::source(blocks, variant), product::THREADS, 0);
+            }
+        }
     }
 }

@@ -1,12 +1,17 @@
-// Prepares each pivot of a launch for triplets.cu. It sorts the other genes, so that the bounds
+// Prepares each pivot of a launch for screen.cu. It sorts the other genes, so that the bounds
 // reject whole tiles, and writes their *sides*: the masks of the samples in which they lie below
 // and above the pivot.
 //
 // A *position* is an index into the sorted genes, which are padded to whole tiles. Frequencies are
-// in units of 1 / (6 n1 n2). Macros: TILE, SORT_THREADS, and BANDS and STEPS as in bounds.rs.
+// in units of 1 / (6 n1 n2). Macros: TILE, CHUNK_WORDS, SORT_THREADS, and BANDS and STEPS as in
+// bounds.rs.
 
-// A *chunk* is four words of one class: with both sides, the 256 bits of one tensor-core product.
-constexpr int CHUNKS1 = (WORDS1 + 3) / 4, CHUNKS = CHUNKS1 + (WORDS2 + 3) / 4;
+// A *chunk* is the samples of one class that fill one `mma`: CHUNK_WORDS words of them.
+constexpr int CHUNKS1 = (WORDS1 + CHUNK_WORDS - 1) / CHUNK_WORDS;
+constexpr int CHUNKS = CHUNKS1 + (WORDS2 + CHUNK_WORDS - 1) / CHUNK_WORDS;
+// Whether both sides of each class fit one `half_mma`. The spare words of a chunk then repeat the
+// others, with below and above exchanged.
+constexpr bool SHORT = (PRODUCT == AND || PRODUCT == XOR) && WORDS1 <= 2 && WORDS2 <= 2;
 constexpr int BUCKETS = BANDS * STEPS;
 static_assert(TILE == 64 && BUCKETS % SORT_THREADS == 0);
 
@@ -19,11 +24,17 @@ __device__ inline u64 first_position(const Launch& launch) { return (u64)blockId
 
 // The index of a position's sides, which are laid out as the tensor cores read them. For 16
 // positions and one chunk, the element 4 g + word holds that word of the positions g and g + 8:
-// both words for below, then both for above.
+// below and above for the first, then for the second. With INT8 a sample has a byte in place of two bits: 1
+// for below, -1 for above and 0 for a tie.
 __device__ inline u64 side_index(u32 position, int chunk) { return (u64)(position / 16) * (CHUNKS * 32) + chunk * 32; }
 
 __device__ inline uint4* sides_of_pivot(const Launch& launch) {
   return launch.sides + first_position(launch) / 16 * (CHUNKS * 32);
+}
+
+// The below and above words of a gene in the four words of one block, before sorting.
+__device__ inline uint2* compared(const Launch& launch, u32 gene, int block) {
+  return launch.compared + (first_position(launch) * BLOCKS + (u64)block * launch.genes + gene) * 4;
 }
 
 // The bounding box of a tile's frequencies; see Extent in bounds.rs.
@@ -35,9 +46,9 @@ __device__ inline Extent* extents_of_pivot(const Launch& launch) {
   return (Extent*)launch.extents + (u64)blockIdx.y * tile_count(launch);
 }
 
-// Computes each gene's *summary*. Its x and y are each class's fraction of samples with the gene
-// below the pivot. Its z and w are a sixth of each class's fraction in which the gene differs from
-// the pivot.
+// Compares each gene with the pivot, and computes its *summary*. Its x and y are each class's fraction
+// of samples with the gene below the pivot. Its z and w are a sixth of each class's fraction in which
+// the gene differs from the pivot.
 extern "C" __global__ void summarize(const Launch launch) {
   const u32 gene = blockIdx.x * blockDim.x + threadIdx.x;
   if (gene >= launch.genes) return;
@@ -45,6 +56,9 @@ extern "C" __global__ void summarize(const Launch launch) {
   int4 summary = {half, half, 0, 0};
   for (int block = 0; block < BLOCKS; block++) {
     const Comparison sides = compare(launch, gene, launch.pivots[blockIdx.y], block);
+    uint4* const words = (uint4*)compared(launch, gene, block);
+    words[0] = {sides.below[0], sides.above[0], sides.below[1], sides.above[1]};
+    words[1] = {sides.below[2], sides.above[2], sides.below[3], sides.above[3]};
 #pragma unroll
     for (int word = 0; word < 4; word++) {
       const int below = __popc(sides.below[word]), above = __popc(sides.above[word]);
@@ -125,21 +139,26 @@ extern "C" __global__ __launch_bounds__(SORT_THREADS) void sort(const Launch lau
   }
 }
 
-// Writes the sides of each position. Unused words and positions keep the zeros that they were
-// allocated with.
+// One position's half of an element of the sides. Unused words and positions are zeros.
+__device__ inline uint2 half_element(const Launch& launch, int position, int chunk, int t) {
+  const bool second = chunk >= CHUNKS1;
+  const int index = (chunk - second * CHUNKS1) * CHUNK_WORDS + t % (SHORT ? 2 : CHUNK_WORDS);
+  const int word = second * WORDS1 + index;
+  if (position >= launch.genes - 1 || index >= (second ? WORDS2 : WORDS1)) return {};
+  const u32 gene = __ldg(launch.order + first_position(launch) + position);
+  const uint2 sides = __ldg(compared(launch, gene, word / 4) + word % 4);
+  const auto signs = [&](int bit) { return spread(sides.x, bit) | spread(sides.y, bit) * 0xff; };
+  if (PRODUCT == INT8) return {signs(2 * t), signs(2 * t + 1)};
+  return SHORT && t >= 2 ? uint2{sides.y, sides.x} : sides;
+}
+
+// Writes the sides in sorted order. A block takes a tile, and each warp 16 of its positions.
 extern "C" __global__ void gather(const Launch launch) {
-  const int position = blockIdx.x * blockDim.x + threadIdx.x;
-  if (position >= launch.genes - 1) return;
-  const u32 gene = launch.order[first_position(launch) + position];
-  uint4* const sides = sides_of_pivot(launch) + position % 8 * 4;
-  for (int block = 0; block < BLOCKS; block++) {
-    const Comparison comparison = compare(launch, gene, launch.pivots[blockIdx.y], block);
-#pragma unroll
-    for (int i = 0; i < 4; i++) {
-      const int word = block * 4 + i, slot = word < WORDS1 ? word : word - WORDS1 + CHUNKS1 * 4;
-      if (word >= WORDS) break;
-      u32* const element = (u32*)(sides + side_index(position, slot / 4) + slot % 4) + position / 8 % 2;
-      element[0] = comparison.below[i], element[2] = comparison.above[i];
-    }
+  const int lane = threadIdx.x % 32, position = blockIdx.x * TILE + threadIdx.x / 32 * 16 + lane / 4;
+#pragma unroll 4
+  for (int chunk = 0; chunk < CHUNKS; chunk++) {
+    const uint2 upper = half_element(launch, position, chunk, lane % 4);
+    const uint2 lower = half_element(launch, position + 8, chunk, lane % 4);
+    sides_of_pivot(launch)[side_index(position, chunk) + lane] = {upper.x, upper.y, lower.x, lower.y};
   }
 }

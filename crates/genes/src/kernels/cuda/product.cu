@@ -1,7 +1,7 @@
 // The product of the pairs' comparisons with many labellings. See kernels/labellings.rs.
 //
 // Macros: BLOCKS, the number of blocks of 128 samples; TILE, the genes that a warp compares with its
-// pivot; TENSOR, whether to use the 1-bit tensor cores.
+// pivot.
 //
 // A pair has two bits for a sample: below, and not above. A class's count of both is its samples plus
 // their sum of signs, and the samples cancel in the weighted difference between the classes.
@@ -46,21 +46,47 @@ __device__ __noinline__ void report(const Product& p, u32 labelling, u32 pivot, 
   if (at < p.capacity) p.queue[at] = {labelling, pivot, other, sum};
 }
 
-extern "C" __global__ void scan_product(const __grid_constant__ Product p) {
+// Adds the bits of two pairs in the samples of a block that are `members`. With XOR, it adds the bits
+// that differ from `members`.
+__device__ inline void add_members(int (&counts)[4], uint2 upper, uint2 lower, u32 members) {
+#if PRODUCT == INT8
+  const auto both = [](uint2 sides, int bit) { return spread(sides.x, bit) + spread(sides.y, bit); };
+#pragma unroll
+  for (int bit = 0; bit < 8; bit += 2)
+    mma(counts, {both(upper, bit), both(lower, bit), both(upper, bit + 1), both(lower, bit + 1)},
+        {spread(members, bit), spread(members, bit + 1)});
+#else
+  mma(counts, {upper.x, lower.x, upper.y, lower.y}, {members, members});
+#endif
+}
+
+// Before Volta, `report` gets a copy of the argument.
+#if CAPABILITY >= 70
+#define GRID_CONSTANT __grid_constant__
+#else
+#define GRID_CONSTANT
+#endif
+
+extern "C" __global__ void scan_product(const GRID_CONSTANT Product p) {
   const u64 tile = p.first + blockIdx.x * (blockDim.x / 32) + threadIdx.x / 32;
   const u32 across = (p.genes + TILE - 1) / TILE, lane = threadIdx.x % 32;
   const u32 pivot = tile / across, first = tile % across * TILE;
   if (tile >= p.end || first + TILE <= pivot + 1) return;
-#if TENSOR
+#if PRODUCT != POPCOUNT
   // Each step multiplies 16 pairs by the two classes of four labellings. A lane holds one word of two
   // pairs, and gets both classes' counts for those pairs and one labelling.
-  constexpr int STEPS = BLOCKS <= 2 ? TILE / 16 : 1;
+  constexpr int STEPS = BLOCKS <= (PRODUCT == INT8 ? 1 : 2) ? TILE / 16 : 1;
   for (u32 row = first + lane / 4; row < first + TILE; row += 16 * STEPS) {
     uint2 sides[STEPS][BLOCKS][2];
 #pragma unroll
     for (int i = 0; i < STEPS * BLOCKS * 2; i++)
       sides[i / 2 / BLOCKS][i / 2 % BLOCKS][i % 2] =
           compare(p, pivot, row + i / 2 / BLOCKS * 16 + i % 2 * 8, i / 2 % BLOCKS, lane % 4);
+    // With XOR, a pair's own bits less its count are twice the bits in the class, less a term that cancels.
+    int ones[STEPS][4] = {};
+#pragma unroll
+    for (int i = 0; i < (PRODUCT == XOR) * STEPS * BLOCKS; i++)
+      add_members(ones[i / BLOCKS], sides[i / BLOCKS][i % BLOCKS][0], sides[i / BLOCKS][i % BLOCKS][1], 0);
     for (int quad = 0; quad < p.quads; quad++) {
       const int4 factors = __ldg(p.factors + 4 * quad + lane % 4);
       int counts[STEPS][4] = {}, sums[2 * STEPS], greatest = 0;
@@ -68,19 +94,13 @@ extern "C" __global__ void scan_product(const __grid_constant__ Product p) {
       for (int block = 0; block < BLOCKS; block++) {
         const u32 members = __ldg(p.members + (quad * BLOCKS + block) * 32 + lane);
 #pragma unroll
-        for (int step = 0; step < STEPS; step++) {
-          const uint2 upper = sides[step][block][0], lower = sides[step][block][1];
-          int(&d)[4] = counts[step];
-          asm volatile(
-              "mma.sync.aligned.m16n8k256.row.col.s32.b1.b1.s32.and.popc "
-              "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %8}, {%0, %1, %2, %3};"
-              : "+r"(d[0]), "+r"(d[1]), "+r"(d[2]), "+r"(d[3])
-              : "r"(upper.x), "r"(lower.x), "r"(upper.y), "r"(lower.y), "r"(members));
-        }
+        for (int step = 0; step < STEPS; step++)
+          add_members(counts[step], sides[step][block][0], sides[step][block][1], members);
       }
 #pragma unroll
       for (int i = 0; i < 2 * STEPS; i++) {
-        sums[i] = abs(counts[i / 2][i % 2 * 2] * factors.x + counts[i / 2][i % 2 * 2 + 1] * factors.y);
+        const int *count = counts[i / 2] + i % 2 * 2, own = ones[i / 2][i % 2 * 2];
+        sums[i] = abs((count[0] - own) * factors.x + (count[1] - own) * factors.y) >> (PRODUCT == XOR);
         greatest = max(greatest, sums[i]);
       }
       if (greatest >= factors.z) {

@@ -5,19 +5,20 @@ use finecomb_gpu::Source;
 use finecomb_gpu::cuda::{Address, Buffers, Gpu};
 use rayon::prelude::*;
 
-use super::TENSOR;
+use super::Variant;
 use crate::data::planes::{BLOCK, WORD};
 use crate::kernels::labellings::{Labelling, Labellings};
 
 /// The genes that a warp compares with its pivot, and the warps of a block.
 const TILE: usize = 64;
 const WARPS: usize = 4;
+pub(super) const THREADS: usize = 32 * WARPS;
 
 /// The pairs that the queue holds, which is many times one tile's for all labellings.
 const CAPACITY: usize = 1 << 20;
 
-/// A launch has at most this many tiles times labellings times blocks of samples: about 10 ms on an H100.
-const LAUNCH_WORK: usize = 500_000_000;
+/// The tiles times labellings times blocks of samples that a multiprocessor scans in a cycle.
+const WORK_PER_CYCLE: f64 = 0.1;
 
 finecomb_gpu::mirror! {
     /// A pair that has reached a labelling's threshold.
@@ -48,21 +49,19 @@ finecomb_gpu::mirror! {
     }
 }
 
-/// The CUDA source of `kernel`, for samples that fill this many blocks.
-pub(crate) fn source(blocks: usize, kernel: &str) -> Source {
-    let source = Source::new("product.cu", &[include_str!("product.cu")]).define("BLOCKS", blocks);
-    source
-        .define("TILE", TILE)
-        .define("TENSOR", u8::from(kernel == TENSOR))
-        .mirrors::<Passed>()
-        .mirrors::<Product>()
+/// The CUDA source of `variant`, for samples that fill this many blocks.
+pub(super) fn source(blocks: usize, variant: &Variant) -> Source {
+    let source =
+        variant.source("product.cu", &[include_str!("product.cu")]).define("BLOCKS", blocks);
+    source.define("TILE", TILE).mirrors::<Passed>().mirrors::<Product>()
 }
 
 /// Offers each labelling the pairs that reach its threshold.
 pub(crate) fn scan(problem: &Labellings, gpu: &Gpu, kernel: &str, context: &Context) -> Result<()> {
     let (each, genes) = (&problem.each, problem.genes.len());
     let (blocks, quads) = (problem.samples.len().div_ceil(BLOCK * WORD), each.len().div_ceil(4));
-    let kernel = gpu.kernel(&source(blocks, kernel), "scan_product", 32 * WARPS)?;
+    let variant = Variant::named(kernel);
+    let kernel = gpu.kernel(&source(blocks, variant), "scan_product", THREADS)?;
     let mut members = vec![0u32; quads * blocks * 32];
     // No pair reaches the threshold of the labellings that only fill up the last four.
     let mut factors = vec![[0, 0, i32::MAX, 0]; 4 * quads];
@@ -93,8 +92,8 @@ pub(crate) fn scan(problem: &Labellings, gpu: &Gpu, kernel: &str, context: &Cont
         capacity: CAPACITY as i32,
     };
     // Launches start small, while the thresholds are low.
-    let (all, most, mut tiles) =
-        ((genes * genes.div_ceil(TILE)) as u64, LAUNCH_WORK / (4 * quads * blocks), 1);
+    let most = (variant.launch_work(gpu, WORK_PER_CYCLE) / (4 * quads * blocks)).max(1);
+    let (all, mut tiles) = ((genes * genes.div_ceil(TILE)) as u64, 1);
     while product.first < all {
         context.check()?;
         factors

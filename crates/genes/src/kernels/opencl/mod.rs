@@ -22,6 +22,9 @@ const TILE: usize = 64;
 /// about 30 ms on an H100.
 const BATCH_WORK: usize = 500_000_000;
 
+/// The most scratch memory that one launch's pivots take.
+const BATCH_BYTES: usize = 512 << 20;
+
 finecomb_gpu::mirror! {
     /// The sizes and the pruning threshold of a launch: the first argument of every kernel.
     struct Shape = "Shape" {
@@ -80,8 +83,12 @@ impl OpenClLauncher {
             "use the device cpu, or fewer genes",
         )?;
         let time_limit = BATCH_WORK * accelerator.info().units / work;
-        let batch =
-            batch_size(accelerator.free_memory() as usize - fixed, each, time_limit.min(genes));
+        let batch = batch_size(
+            BATCH_BYTES,
+            accelerator.free_memory() as usize - fixed,
+            each,
+            time_limit.min(genes),
+        );
 
         let constants = [
             ("THREADS", THREADS),

@@ -29,11 +29,15 @@ impl<'a, L: Launcher> GpuWorker<'a, L> {
     }
 
     /// Searches `pivots`, and returns false if the queue overflowed. The queued rules then only
-    /// raise the pruning threshold, so that fewer rules pass on the next try.
+    /// raise the pruning threshold, so that fewer rules pass on the next try. This also sizes
+    /// the next batch.
     fn try_batch(&mut self, pivots: &[u32]) -> Result<bool> {
-        let mut found = self.problem.empty_top_k();
+        let (mut found, start) = (self.problem.empty_top_k(), Instant::now());
         let LaunchResult { queued, complete, tied } =
             self.device.search(pivots, found.threshold())?;
+        let grows = complete && start.elapsed() < LONG_LAUNCH;
+        self.batch = if grows { 2 * self.batch } else { pivots.len() / 2 }
+            .clamp(1, self.device.max_pivots());
         found.count(found.threshold().score, tied);
         queued.into_iter().for_each(|rule| self.problem.offer(&mut found, rule));
         self.problem.raise_threshold(found.threshold());
@@ -50,11 +54,8 @@ impl<L: Launcher> Worker<Problem> for GpuWorker<'_, L> {
         let pivots = self.problem.pivots(task);
         let (mut left, before) = (&pivots[..], self.best.clone());
         while !left.is_empty() {
-            let (count, start) = (self.batch.min(left.len()), Instant::now());
+            let count = self.batch.min(left.len());
             let done = if self.try_batch(&left[..count])? { count } else { 0 };
-            let grows = done > 0 && start.elapsed() < LONG_LAUNCH;
-            self.batch =
-                if grows { 2 * self.batch } else { count / 2 }.clamp(1, self.device.max_pivots());
             left = &left[done..];
             if let Err(cancelled) = progress.advance(done as u64) {
                 // The task is run again, and must not count its ties twice.

@@ -83,6 +83,7 @@ def transcriptome(options: argparse.Namespace) -> None:
     """Whole transcriptomes on one device"""
     where = {"device": options.device, "kernel": options.kernel}
     measure("noise, 20,000 x 100", noise(20_000), **where)
+    measure("noise, 20,000 x (37 + 63)", (noise(20_000)[0], np.arange(100) < 37), **where)
     measure("counts of one mean, 20,000 x 100", flat_counts(20_000), **where)
     measure("counts of varied means, 20,000 x 100", varied_counts(20_000), **where)
     measure("Golub, 7,129 x 72", public(options, "Golub"), **where)

@@ -234,12 +234,13 @@ impl Launcher for CudaLauncher {
 #[cfg(test)]
 mod tests {
     use finecomb_gpu::testing::assert_compiles;
+    use rayon::prelude::*;
 
     use super::*;
 
     #[test]
     fn every_kernel_compiles_for_every_gpu_that_it_runs_on() {
-        for kernel in KERNELS.cuda {
+        KERNELS.cuda.par_iter().for_each(|kernel| {
             let variant = Variant::named(kernel.name);
             assert_compiles(kernel, &source(RuleKind::Pairs, [50, 50], variant), GENE_THREADS, 0);
             // The sides of small classes stay in registers, and those of large ones do not.
@@ -250,6 +251,6 @@ mod tests {
             for blocks in [1, 3] {
                 assert_compiles(kernel, &product::source(blocks, variant), product::THREADS, 0);
             }
-        }
+        });
     }
 }

@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Sequence
 
 from bench.harness import run_cases
-from bench.series import anomalies, cases, direct, kernels, long, memory, questions
+from bench.series import anomalies, cases, direct, kernels, long, memory, questions, ties
 
 
 def _points(text: str) -> int:
@@ -47,6 +47,7 @@ def main(argv: Sequence[str]) -> None:
         "one-thread": cases.one_thread,
         "all-cores": cases.all_cores,
         "cliffs": cases.cliffs,
+        "ties": ties.ties,
         "direct": direct.direct,
         "lengths": direct.lengths,
         "pruned": direct.pruned,

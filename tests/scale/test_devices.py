@@ -19,6 +19,16 @@ def test_opencl_alone_or_beside_the_cpu_gives_the_same_bytes(command, search, op
     assert search().call(device=opencl).kernel == "opencl"
 
 
+@pytest.mark.parametrize("noise", [1e-3, 0.02, 0.04, 0.1])
+def test_each_opencl_precision_gives_the_same_bytes_however_close_the_matches(opencl, noise):
+    x = np.sin(0.3 * np.arange(30_000)) + noise * np.random.default_rng(0).standard_normal(30_000)
+    expected = finecomb.series.profile(x, 24, device="cpu").to_pandas()
+    for kernel in "opencl", "opencl-fp32", "opencl-fp64":
+        found = finecomb.series.profile(x, 24, device=opencl, kernel=kernel)
+        assert found.kernel == kernel
+        assert found.to_pandas().equals(expected)
+
+
 @pytest.mark.parametrize("device", ["opencl:0", "cuda:0"])
 @pytest.mark.parametrize("options", [{}, {"sides": True}, {"normalize": False, "k": 2}, None])
 def test_a_series_larger_than_the_device_goes_through_in_parts(

@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
 use crate::{
-    Cancel, Devices, Error, Observer, Remedy, Result, Run, Shard, Siblings, Storage, WorkRange,
-    lock,
+    Cancel, Device, Devices, Error, Observer, Remedy, Result, Run, Shard, Siblings, Storage,
+    WorkRange, lock,
 };
 
 /// The limit on threads. No machine has this many cores, so a larger number is a typing mistake.
@@ -29,8 +29,8 @@ pub struct Context {
 
 /// The GPUs that have failed in a run or in one of its silent steps.
 struct LeftOut {
-    /// The number of each, or `None` if the driver has failed.
-    gpus: Mutex<Vec<Option<usize>>>,
+    /// Each GPU, or every GPU of a kind if their driver has failed.
+    gpus: Mutex<Vec<Device>>,
     /// The user's own run, whose observer hears of each once.
     run: Run,
 }
@@ -87,8 +87,8 @@ impl Context {
         &self.devices
     }
 
-    /// Warns that the run goes on without the GPU of this number, or without a number without any.
-    pub fn leave_out(&self, gpu: Option<usize>, cause: &Error) {
+    /// Warns that the run goes on without `gpu`.
+    pub fn leave_out(&self, gpu: Device, cause: &Error) {
         let mut gpus = lock(&self.left_out.gpus);
         if !gpus.contains(&gpu) {
             gpus.push(gpu);
@@ -97,9 +97,9 @@ impl Context {
         }
     }
 
-    /// Whether the run has [left out](Self::leave_out) the GPU of this number.
-    pub fn leaves_out(&self, gpu: usize) -> bool {
-        lock(&self.left_out.gpus).contains(&Some(gpu))
+    /// Whether the run has [left out](Self::leave_out) `gpu`.
+    pub fn leaves_out(&self, gpu: Device) -> bool {
+        lock(&self.left_out.gpus).contains(&gpu)
     }
 
     /// The kernel that was forced, if any.

@@ -3,8 +3,9 @@
 use std::num::NonZero;
 
 use finecomb_core::{CpuKernel, readable_bytes};
+use finecomb_gpu::Kernels;
 use finecomb_gpu::cuda::{self, GpuInfo, Nvrtc};
-use finecomb_gpu::{Kernels, opencl};
+use finecomb_gpu::opencl::{self, AcceleratorInfo, Precision};
 
 const KERNELS: &[(&str, Kernels)] = &[
     ("genes", finecomb_genes::KERNELS),
@@ -40,12 +41,7 @@ pub fn describe_devices() -> String {
     }
     match opencl::discover() {
         Ok(all) if all.is_empty() => lines.push("opencl   no device was found".into()),
-        Ok(all) => lines.extend(all.iter().map(|info| {
-            let lack =
-                if info.has_doubles { "" } else { " (no double precision, so not for series)" };
-            let (ordinal, name, memory) = (info.ordinal, &info.name, readable_bytes(info.memory));
-            format!("opencl:{ordinal} {name}, {memory}\n         kernels: {}{lack}", opencl::KERNEL)
-        })),
+        Ok(all) => lines.extend(all.iter().flat_map(describe_opencl)),
         Err(error) => lines.push(format!("opencl   unusable: {error}")),
     }
     lines.join("\n")
@@ -63,5 +59,16 @@ fn describe(gpu: &GpuInfo) -> Vec<String> {
         })),
         Err(error) => lines.push(format!("         unusable: {error}")),
     }
+    lines
+}
+
+fn describe_opencl(device: &AcceleratorInfo) -> Vec<String> {
+    let AcceleratorInfo { ordinal, name, memory, .. } = device;
+    let mut lines = vec![format!("opencl:{ordinal} {name}, {}", readable_bytes(*memory))];
+    lines.extend(KERNELS.iter().map(|(domain, kernels)| {
+        let names: Vec<_> =
+            Precision::available(*kernels, device).iter().map(|it| it.name()).collect();
+        format!("         {domain} kernels: {}", names.join(", "))
+    }));
     lines
 }

@@ -16,6 +16,7 @@ pub mod testing;
 pub use fallback::{kernel_names, on_working};
 pub use mirror::{Mirror, Plain};
 pub use placement::{
-    CudaKernel, Kernels, Placement, automatic_gpu_start, cpu_only_kernel, open_named, place,
+    CudaKernel, Kernels, Placement, automatic_gpu_start, automatic_opencl_speedup, cpu_only_kernel,
+    is_automatic, open_named, place,
 };
 pub use source::Source;

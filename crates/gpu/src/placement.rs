@@ -5,16 +5,21 @@ use std::ops::RangeInclusive;
 use finecomb_core::{Context, CpuKernel, Device, Devices, Error, Result};
 
 use crate::cuda::{self, Capability, Gpu, GpuInfo};
-use crate::opencl::{self, Accelerator, AcceleratorInfo};
+use crate::opencl::{self, Accelerator, AcceleratorInfo, Precision};
 
 /// The shortest time of a job on a GPU, in seconds: with a new context, and with one that is
 /// already open.
 const COLD_START: f64 = 0.7;
 const WARM_START: f64 = 0.02;
 
-/// For a job that takes more seconds than this on the CPU, an OpenCL device is suggested if there
-/// is one.
-const LONG_JOB: f64 = 60.0;
+/// The seconds on the CPU above which a job pays for starting an OpenCL GPU, trying it and building a
+/// kernel; and those for a GPU that has already won its trial.
+const COLD_OPENCL_JOB: f64 = 5.0;
+const WARM_OPENCL_JOB: f64 = 0.5;
+
+/// An OpenCL GPU is chosen if its trial is this many times as fast as the CPU. The margin allows for
+/// the host's share of the work, and for what only the CPU kernels skip.
+const LEAST_SPEEDUP: f64 = 2.0;
 
 /// One of a domain's CUDA kernels.
 #[derive(Clone, Debug)]
@@ -47,9 +52,10 @@ impl CudaKernel {
 /// The kernels that a domain has besides the usual CPU kernels and its OpenCL kernel.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Kernels {
-    /// The CUDA kernels, fastest first.
+    /// The CUDA kernels, fastest first. Without any, `auto` takes no GPU at all.
     pub cuda: &'static [CudaKernel],
-    /// Whether each CPU kernel has a variant that uses only FP64.
+    /// Whether each CPU kernel has a variant that uses only FP64, and the OpenCL kernel one for each
+    /// [`Precision`].
     pub fp64_variants: bool,
 }
 
@@ -79,7 +85,7 @@ impl Placement {
         match self {
             Self::Cpu(kernel) => kernel.name(),
             Self::Cuda(_, name) => name,
-            Self::OpenCl(_) => opencl::KERNEL,
+            Self::OpenCl(device) => device.precision().name(),
         }
     }
 }
@@ -92,7 +98,7 @@ pub fn place(context: &Context, kernels: Kernels, core_seconds: f64) -> Result<V
         (Devices::Named(devices), _) => choice.on_named(devices)?,
         (Devices::Auto, Some(Forced::Cpu(_))) => vec![choice.on_cpu()],
         (Devices::Auto, Some(Forced::Cuda(_))) => choice.on_each(&Device::EveryCuda)?,
-        (Devices::Auto, Some(Forced::OpenCl)) => choice.on_each(&Device::EveryOpenCl)?,
+        (Devices::Auto, Some(Forced::OpenCl(_))) => choice.on_each(&Device::EveryOpenCl)?,
         (Devices::Auto, None) => choice.fastest(context, core_seconds * context.work_fraction()),
     };
     context.stage("prepare");
@@ -110,15 +116,25 @@ pub fn cpu_only_kernel(context: &Context, kernels: Kernels) -> Result<Option<Cpu
     })
 }
 
-/// The seconds to start the GPUs that `auto` would give a job of `core_seconds`, if it would give any.
+/// The seconds to start the CUDA GPUs that `auto` would give a job of `core_seconds`, if it would give any.
 pub fn automatic_gpu_start(context: &Context, core_seconds: f64) -> Option<f64> {
-    let works = |gpu: &GpuInfo| !context.leaves_out(gpu.ordinal) && gpu.check_usable().is_ok();
+    let works = |gpu: &GpuInfo| {
+        !context.leaves_out(Device::Cuda(gpu.ordinal)) && gpu.check_usable().is_ok()
+    };
     let has_gpu = || cuda::discover().is_ok_and(|gpus| gpus.iter().any(works));
     (is_automatic(context) && is_worth_a_gpu(context, core_seconds) && has_gpu()).then(gpu_start)
 }
 
+/// How many times as fast as the CPU the OpenCL GPU is that `auto` would take; 1 if none has won a trial
+/// so far. It starts no driver.
+pub fn automatic_opencl_speedup(context: &Context) -> f64 {
+    let works = |ordinal| !context.leaves_out(Device::OpenCl(ordinal));
+    let speedup = opencl::known_speedup(context, works);
+    if is_automatic(context) && speedup >= LEAST_SPEEDUP { speedup } else { 1.0 }
+}
+
 /// Whether the run leaves both the device and the kernel to us.
-pub(crate) fn is_automatic(context: &Context) -> bool {
+pub fn is_automatic(context: &Context) -> bool {
     matches!(context.devices(), Devices::Auto) && context.kernel().is_none()
 }
 
@@ -159,44 +175,32 @@ fn pick<T>(
     }
 }
 
-/// Suggests an OpenCL GPU in a note. `auto` never chooses one, since an integrated GPU is often
-/// slower than its CPU.
-fn suggest_opencl(context: &Context) {
-    let devices = opencl::discover().unwrap_or_default();
-    if let Some(AcceleratorInfo { ordinal, name, .. }) = devices.iter().find(|info| !info.is_cpu) {
-        context.note(&format!(
-            "this runs on the CPU; the device opencl:{ordinal} ({name}) may be faster"
-        ));
-    }
-}
-
 /// A kernel that the run has asked for by name.
 #[derive(Clone, Copy)]
 enum Forced {
     Cpu(CpuKernel),
     Cuda(&'static str),
-    OpenCl,
+    OpenCl(Precision),
 }
 
 /// The kernels to choose from.
 struct Choice {
-    cuda: &'static [CudaKernel],
+    kernels: Kernels,
     forced: Option<Forced>,
 }
 
 impl Choice {
     fn new(name: Option<&str>, kernels: Kernels) -> Result<Self> {
-        let cuda = kernels.cuda;
         let Some(name) = name.map(str::to_ascii_lowercase) else {
-            return Ok(Self { cuda, forced: None });
+            return Ok(Self { kernels, forced: None });
         };
         let cpu = kernels.cpu().into_iter().map(|kernel| (kernel.name(), Forced::Cpu(kernel)));
         let known: Vec<_> = cpu
-            .chain(cuda.iter().map(|kernel| (kernel.name, Forced::Cuda(kernel.name))))
-            .chain([(opencl::KERNEL, Forced::OpenCl)])
+            .chain(kernels.cuda.iter().map(|kernel| (kernel.name, Forced::Cuda(kernel.name))))
+            .chain(Precision::all(kernels).iter().map(|&it| (it.name(), Forced::OpenCl(it))))
             .collect();
         if let Some(&(_, forced)) = known.iter().find(|(known, _)| *known == name) {
-            return Ok(Self { cuda, forced: Some(forced) });
+            return Ok(Self { kernels, forced: Some(forced) });
         }
         let names = known.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", ");
         Err(if CpuKernel::NAMES.contains(&name.as_str()) {
@@ -206,22 +210,55 @@ impl Choice {
         })
     }
 
+    /// Every CUDA GPU that works, or else the best OpenCL GPU, or else the CPU.
     fn fastest(&self, context: &Context, core_seconds: f64) -> Vec<Placement> {
         let mut placements = Vec::new();
-        if !self.cuda.is_empty() && is_worth_a_gpu(context, core_seconds) {
-            let gpus = cuda::discover().map_err(|error| context.leave_out(None, &error));
-            for gpu in gpus.iter().flatten().filter(|gpu| !context.leaves_out(gpu.ordinal)) {
-                let leave_out = |error| context.leave_out(Some(gpu.ordinal), &error);
-                placements.extend(self.on_gpu(gpu).map_err(leave_out));
+        if !self.kernels.cuda.is_empty() && is_worth_a_gpu(context, core_seconds) {
+            let gpus = cuda::discover().map_err(|it| context.leave_out(Device::EveryCuda, &it));
+            for gpu in gpus.iter().flatten() {
+                let device = Device::Cuda(gpu.ordinal);
+                if !context.leaves_out(device) {
+                    placements
+                        .extend(self.on_gpu(gpu).map_err(|it| context.leave_out(device, &it)));
+                }
+            }
+            if placements.is_empty() {
+                placements.extend(self.winning_opencl_gpu(context, core_seconds));
             }
         }
         if placements.is_empty() {
-            if core_seconds / context.threads() as f64 > LONG_JOB {
-                suggest_opencl(context);
-            }
             placements.push(self.on_cpu());
         }
         placements
+    }
+
+    fn winning_opencl_gpu(&self, context: &Context, core_seconds: f64) -> Option<Placement> {
+        let has_won = automatic_opencl_speedup(context) > 1.0;
+        let least_seconds = if has_won { WARM_OPENCL_JOB } else { COLD_OPENCL_JOB };
+        if core_seconds / context.threads() as f64 <= least_seconds {
+            return None;
+        }
+        let all = opencl::discover().map_err(|it| context.leave_out(Device::EveryOpenCl, &it));
+        let (device, speedup) = self.best_of(&all.ok()?, context)?;
+        (speedup >= LEAST_SPEEDUP).then_some(Placement::OpenCl(device))
+    }
+
+    /// The GPU among `devices` that does best in the trial, with its speed-up over the CPU.
+    fn best_of(
+        &self,
+        devices: &[AcceleratorInfo],
+        context: &Context,
+    ) -> Option<(Accelerator, f64)> {
+        let trial = |info| {
+            let device = self.on_opencl(info)?;
+            opencl::speedup(&device, context).map(|speedup| (device, speedup))
+        };
+        let tried = devices.iter().filter(|info| !info.is_cpu).filter_map(|info| {
+            let device =
+                Some(Device::OpenCl(info.ordinal)).filter(|&it| !context.leaves_out(it))?;
+            trial(info).map_err(|error| context.leave_out(device, &error)).ok()
+        });
+        tried.max_by(|a, b| a.1.total_cmp(&b.1))
     }
 
     fn on_named(&self, devices: &[Device]) -> Result<Vec<Placement>> {
@@ -233,7 +270,7 @@ impl Choice {
         let needed = self.forced.map(|forced| match forced {
             Forced::Cpu(kernel) => (kernel.name(), "cpu"),
             Forced::Cuda(name) => (name, "cuda"),
-            Forced::OpenCl => (opencl::KERNEL, "opencl"),
+            Forced::OpenCl(precision) => (precision.name(), "opencl"),
         });
         if let Some((kernel, kind)) =
             needed.filter(|(_, kind)| devices.iter().all(|device| kind_of(device) != *kind))
@@ -261,7 +298,7 @@ impl Choice {
                 let none_found = "no OpenCL device was found; install its maker's driver";
                 let picked = pick(opencl::discover()?, ordinal, "opencl", none_found)?;
                 let alike = picked.iter().filter(|info| info.is_cpu == picked[0].is_cpu);
-                alike.map(|info| Accelerator::open(info).map(Placement::OpenCl)).collect()
+                alike.map(|info| self.on_opencl(info).map(Placement::OpenCl)).collect()
             }
         }
     }
@@ -273,12 +310,28 @@ impl Choice {
         })
     }
 
+    fn on_opencl(&self, info: &AcceleratorInfo) -> Result<Accelerator> {
+        let available = Precision::available(self.kernels, info);
+        let precision = match self.forced {
+            Some(Forced::OpenCl(forced)) if available.contains(&forced) => forced,
+            Some(Forced::OpenCl(Precision::Fp64)) => {
+                let AcceleratorInfo { ordinal, name, .. } = info;
+                return Err(Error::Device(format!(
+                    "opencl:{ordinal} ({name}) has no double precision; use the kernel opencl"
+                )));
+            }
+            _ => available[0],
+        };
+        Ok(Accelerator::open(info)?.with_precision(precision))
+    }
+
     fn on_gpu(&self, info: &GpuInfo) -> Result<Placement> {
         let unusable = |cause: &dyn std::fmt::Display| {
             Error::Device(format!("cannot use cuda:{} ({}): {cause}", info.ordinal, info.name))
         };
         let gpu = Gpu::open(info).map_err(|cause| unusable(&cause))?;
-        let mut runnable = self.cuda.iter().filter(|kernel| kernel.runs_on(info.capability));
+        let mut runnable =
+            self.kernels.cuda.iter().filter(|kernel| kernel.runs_on(info.capability));
         let kernel = match self.forced {
             Some(Forced::Cuda(name)) => {
                 runnable.find(|kernel| kernel.name == name).ok_or_else(|| {
@@ -298,7 +351,7 @@ mod tests {
     use finecomb_core::Run;
 
     use super::*;
-    use crate::kernel_names;
+    use crate::{kernel_names, testing};
 
     const KERNELS: Kernels =
         Kernels { cuda: &[CudaKernel::new("cuda-any", 70..=u32::MAX)], fp64_variants: false };
@@ -324,6 +377,47 @@ mod tests {
         ] {
             assert!(matches!(placed(run), Err(Error::Usage(_))));
         }
+    }
+
+    /// The first OpenCL device, described as a GPU or a CPU, and with or without FP64.
+    fn described(is_cpu: bool, has_doubles: bool) -> Option<AcceleratorInfo> {
+        let Some(mut info) = opencl::discover().unwrap().into_iter().next() else {
+            testing::skip("choosing an OpenCL device, since there is none (PoCL is one)");
+            return None;
+        };
+        (info.is_cpu, info.has_doubles) = (is_cpu, has_doubles);
+        Some(info)
+    }
+
+    #[test]
+    fn a_device_without_fp64_gets_the_fp32_kernel() {
+        let Some(info) = described(true, false) else { return };
+        let chosen = |name, fp64_variants| {
+            let choice = Choice::new(name, Kernels { fp64_variants, ..KERNELS })?;
+            choice.on_opencl(&info).map(|device| device.precision().name())
+        };
+        for name in [None, Some("opencl"), Some("opencl-fp32")] {
+            assert_eq!(chosen(name, true).unwrap(), "opencl-fp32");
+        }
+        assert!(matches!(chosen(Some("opencl-fp64"), true), Err(Error::Device(_))));
+        assert_eq!(chosen(None, false).unwrap(), "opencl");
+    }
+
+    #[test]
+    fn the_trial_ranks_opencl_gpus_that_work_and_no_cpu() {
+        let (Some(cpu), Some(gpu)) = (described(true, true), described(false, true)) else {
+            return;
+        };
+        let (choice, context) = (Choice::new(None, KERNELS).unwrap(), Context::new(&Run::new()));
+        let context = context.unwrap();
+        let best = |info: &AcceleratorInfo| choice.best_of(std::slice::from_ref(info), &context);
+        assert!(best(&cpu).is_none());
+        let (_, speedup) = best(&gpu).unwrap();
+        assert!(speedup.is_normal());
+        assert_eq!(opencl::known_speedup(&context, |_| true), speedup);
+        context.leave_out(Device::OpenCl(gpu.ordinal), &Error::Device("it is full".into()));
+        assert!(best(&gpu).is_none());
+        assert_eq!(automatic_opencl_speedup(&context), 1.0);
     }
 
     #[test]

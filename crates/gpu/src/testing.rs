@@ -7,6 +7,7 @@ use std::sync::Once;
 use finecomb_core::Run;
 
 use crate::cuda::{self, Capability, Nvrtc};
+use crate::opencl::Precision;
 use crate::{CudaKernel, Kernels, Source, cache, opencl};
 
 /// Prints that a check was skipped, bypassing the test runner's capture of output.
@@ -37,7 +38,7 @@ pub fn public_data(domain: &str) -> Option<PathBuf> {
 
 /// A run for each kernel that this machine has, one with a single thread, and one that feeds two
 /// devices from one queue. With a GPU, there are also the GPU twice and the GPU beside the CPU.
-/// The last run is on the first OpenCL device.
+/// The last runs are on the first OpenCL device.
 pub fn every_run(kernels: Kernels) -> Vec<Run> {
     let cpu = kernels.cpu().into_iter();
     let mut runs: Vec<_> = cpu.map(|kernel| Run::new().kernel(kernel.name()).threads(3)).collect();
@@ -53,11 +54,12 @@ pub fn every_run(kernels: Kernels) -> Vec<Run> {
         runs.push(Run::new().device("cuda:0,0"));
         runs.push(Run::new().device("cuda:0+cpu").threads(2));
     }
-    let has_opencl = !opencl::discover().expect("the drivers work").is_empty();
-    runs.extend(has_opencl.then(|| Run::new().device("opencl:0").threads(2)));
+    let device = opencl::discover().expect("the drivers work").into_iter().next();
+    let variants = device.iter().flat_map(|device| Precision::available(kernels, device));
+    runs.extend(variants.map(|it| Run::new().device("opencl:0").kernel(it.name()).threads(2)));
     static SAID: Once = Once::new();
     SAID.call_once(|| {
-        if !has_opencl {
+        if device.is_none() {
             skip("the OpenCL kernels, since there is no OpenCL device (PoCL is one)");
         }
         for kernel in missing {

@@ -33,7 +33,7 @@ pub use data::{
     Event, EventKind, ExtraOptions, Fingerprint, MultiOptions, MultiProfile, Options, Profile,
     ProfileMethod, STANDS_OUT, Side, check_dimensions, subspace_bits,
 };
-pub use kernels::{KERNELS, PAA_KERNELS, ROW_KERNELS, opencl_source};
+pub use kernels::{KERNELS, PAA_KERNELS, ROW_KERNELS, opencl_program};
 pub use search::{
     Arrival, ExtraStream, RIVALS, Stream, StreamOptions, multi_profile, multi_profile_or_shard,
     profile, profile_or_shard,

@@ -65,10 +65,9 @@ fn kernels(vector: &Vector, wanted: &Devices) -> Result<Vec<(String, &'static st
     }
     if names(&|it| matches!(it, Device::EveryOpenCl | Device::OpenCl(_))) {
         for device in opencl::discover()? {
-            if names(&|it| [Device::EveryOpenCl, Device::OpenCl(device.ordinal)].contains(it))
-                && (device.has_doubles || !vector.needs_doubles)
-            {
-                all.push((format!("opencl:{}", device.ordinal), opencl::KERNEL));
+            if names(&|it| [Device::EveryOpenCl, Device::OpenCl(device.ordinal)].contains(it)) {
+                let variants = opencl::Precision::available(vector.kernels, &device).iter();
+                all.extend(variants.map(|it| (format!("opencl:{}", device.ordinal), it.name())));
             }
         }
     }

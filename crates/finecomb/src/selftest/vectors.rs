@@ -15,8 +15,6 @@ pub(super) struct Vector {
     /// The kernels that can run it.
     pub kernels: Kernels,
     pub is_cpu_only: bool,
-    /// Whether an OpenCL device needs double precision for it.
-    pub needs_doubles: bool,
     pub run: fn(&Run) -> Result<u64>,
     pub digest: u64,
 }
@@ -28,11 +26,7 @@ impl Vector {
         run: fn(&Run) -> Result<u64>,
         digest: u64,
     ) -> Self {
-        Self { name, kernels, is_cpu_only: false, needs_doubles: false, run, digest }
-    }
-
-    const fn in_doubles(self) -> Self {
-        Self { needs_doubles: true, ..self }
+        Self { name, kernels, is_cpu_only: false, run, digest }
     }
 
     const fn on_cpu(name: &'static str, run: fn(&Run) -> Result<u64>, digest: u64) -> Self {
@@ -42,10 +36,8 @@ impl Vector {
 }
 
 pub(super) const VECTORS: &[Vector] = &[
-    Vector::new("series profile", finecomb_series::KERNELS, profile, 0x5998_b2df_1c8f_8a12)
-        .in_doubles(),
-    Vector::new("series AB-join", finecomb_series::KERNELS, ab_join, 0xae8a_92ff_3a45_6040)
-        .in_doubles(),
+    Vector::new("series profile", finecomb_series::KERNELS, profile, 0x5998_b2df_1c8f_8a12),
+    Vector::new("series AB-join", finecomb_series::KERNELS, ab_join, 0xae8a_92ff_3a45_6040),
     Vector::on_cpu("series pruned profile", pruned, 0x5998_b2df_1c8f_8a12),
     Vector::on_cpu("series search", search, 0x0975_b83e_0890_926b),
     Vector::new("series anomalies", finecomb_series::PAA_KERNELS, anomalies, 0x0ed7_03fc_1ddc_1e64),

@@ -8,7 +8,7 @@ use finecomb_gpu::cuda;
 use finecomb_gpu::opencl::{self, Accelerator, Prebuilt};
 use finecomb_io::series::{ReadOptions, doubles};
 use finecomb_io::{Input, OutputFile};
-use finecomb_series::{Options, Profile, opencl_source, profile};
+use finecomb_series::{Options, Profile, opencl_program, profile};
 
 use super::inputs::Series;
 use super::tables::note_kernel;
@@ -85,9 +85,10 @@ impl MpHost {
         let mut run = invocation.run().clone();
         if let Some(binary) = &self.binary {
             let binary = Input::open(invocation.input(binary)?)?;
-            let device =
-                Prebuilt::install(binary.name(), binary.bytes(), &opencl_source(true), &run)?;
-            run = run.device(format!("opencl:{}", vec![device.to_string(); self.queues].join(",")));
+            let source = |device: &_| opencl_program(device).1;
+            let device = Prebuilt::install(binary.name(), binary.bytes(), source, &run)?;
+            let queues = vec![device.ordinal.to_string(); self.queues].join(",");
+            run = run.device(format!("opencl:{queues}")).kernel(opencl_program(&device).0.name());
         }
         let found = profile(&doubles(&Input::open(input)?)?, None, &options, &run)?;
         note_kernel(&found.kernel, invocation);
@@ -106,7 +107,7 @@ pub fn save_program_binary(device: usize, path: &Path, invocation: &Invocation) 
     let missing =
         || Error::Device(format!("there is no opencl:{device}; finecomb devices lists those here"));
     let accelerator = Accelerator::open(devices.get(device).ok_or_else(missing)?)?;
-    let binary = Prebuilt::save(&accelerator, &opencl_source(true))?;
+    let binary = Prebuilt::save(&accelerator, &opencl_program(accelerator.info()).1)?;
     file.write(|writer| writer.write_all(&binary))
 }
 

@@ -4,6 +4,7 @@
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::ptr::{null, null_mut};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use finecomb_core::{Error, Result, lock};
@@ -14,10 +15,11 @@ use opencl3::error_codes::ClError;
 use opencl3::memory::{CL_MEM_READ_WRITE, ClMem};
 use opencl3::types::CL_BLOCKING;
 
+use super::precision::Precision;
 use crate::{Plain, memory};
 
 /// Converts the OpenCL driver's errors.
-pub(super) fn failure(error: ClError) -> Error {
+fn from_driver(error: ClError) -> Error {
     Error::Device(format!("OpenCL failed: {error}"))
 }
 
@@ -52,8 +54,10 @@ pub fn discover() -> Result<Vec<AcceleratorInfo>> {
     let devices = platforms
         .iter()
         .flat_map(|platform| platform.get_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default());
-    let mut all: Vec<_> =
-        devices.map(|id| describe(Device::new(id))).collect::<Result<_, _>>().map_err(failure)?;
+    let mut all: Vec<_> = devices
+        .map(|id| describe(Device::new(id)))
+        .collect::<Result<_, _>>()
+        .map_err(from_driver)?;
     all.sort_by_key(|info| info.is_cpu);
     all.iter_mut().enumerate().for_each(|(ordinal, info)| info.ordinal = ordinal);
     Ok(all)
@@ -82,6 +86,8 @@ pub struct Accelerator {
     info: AcceleratorInfo,
     pub(super) context: Arc<Context>,
     pub(super) queue: Arc<CommandQueue>,
+    precision: Precision,
+    has_failed: Arc<AtomicBool>,
 }
 
 /// An array in a device's memory.
@@ -102,12 +108,38 @@ impl Accelerator {
     pub fn open(info: &AcceleratorInfo) -> Result<Self> {
         let context = match lock(&CONTEXTS).entry(info.ordinal) {
             Entry::Occupied(entry) => entry.get().clone(),
-            Entry::Vacant(entry) => {
-                entry.insert(Arc::new(Context::from_device(&info.device).map_err(failure)?)).clone()
-            }
+            Entry::Vacant(entry) => entry
+                .insert(Arc::new(Context::from_device(&info.device).map_err(from_driver)?))
+                .clone(),
         };
-        let queue = Arc::new(CommandQueue::create_default(&context, 0).map_err(failure)?);
-        Ok(Self { info: info.clone(), context, queue })
+        let queue = Arc::new(CommandQueue::create_default(&context, 0).map_err(from_driver)?);
+        let (precision, has_failed) = (Precision::Mixed, Arc::default());
+        Ok(Self { info: info.clone(), context, queue, precision, has_failed })
+    }
+
+    /// The same queue, for a job that runs this variant of its kernel.
+    #[must_use]
+    pub(crate) fn with_precision(self, precision: Precision) -> Self {
+        Self { precision, ..self }
+    }
+
+    /// The variant of its kernel that the job runs here.
+    pub fn precision(&self) -> Precision {
+        self.precision
+    }
+
+    /// Marks this device as the cause of `error`, so that `auto` can go on without it.
+    pub fn failure(&self, error: Error) -> Error {
+        self.has_failed.store(true, Ordering::Relaxed);
+        error
+    }
+
+    pub(super) fn driver_failure(&self, error: ClError) -> Error {
+        self.failure(from_driver(error))
+    }
+
+    pub(crate) fn has_failed(&self) -> bool {
+        self.has_failed.load(Ordering::Relaxed)
     }
 
     /// Which device this is.
@@ -123,13 +155,9 @@ impl Accelerator {
 
     /// Fails if `bytes` do not fit on the device; worded as `finecomb_core::ensure_memory`.
     pub fn ensure_memory(&self, bytes: u64, what: &str, remedy: &str) -> Result<()> {
-        memory::ensure(
-            bytes,
-            self.free_memory(),
-            &format!("opencl:{}", self.info.ordinal),
-            what,
-            remedy,
-        )
+        let name = format!("opencl:{}", self.info.ordinal);
+        memory::ensure(bytes, self.free_memory(), &name, what, remedy)
+            .map_err(|error| self.failure(error))
     }
 
     /// A buffer of zeros.
@@ -143,7 +171,7 @@ impl Accelerator {
                 null_mut(),
             )
         };
-        let buffer = Buffer { memory: memory.map_err(failure)?, length };
+        let buffer = Buffer { memory: memory.map_err(|it| self.driver_failure(it))?, length };
         let (pattern, bytes) = (0u8, length.max(1) * size_of::<T>());
         // SAFETY: it fills the buffer's own bytes, and OpenCL copies the pattern before it returns.
         let event = unsafe {
@@ -160,7 +188,7 @@ impl Accelerator {
                 null(),
             )
         };
-        drop(opencl3::event::Event::new(event.map_err(|code| failure(code.into()))?));
+        drop(opencl3::event::Event::new(event.map_err(|code| self.driver_failure(code.into()))?));
         Ok(buffer)
     }
 
@@ -207,7 +235,7 @@ impl Accelerator {
                     &[],
                 )
             }
-            .map_err(failure)?;
+            .map_err(|it| self.driver_failure(it))?;
         }
         Ok(())
     }
@@ -227,7 +255,7 @@ impl Accelerator {
                     &[],
                 )
             }
-            .map_err(failure)?;
+            .map_err(|it| self.driver_failure(it))?;
         }
         Ok(())
     }

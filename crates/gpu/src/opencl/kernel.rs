@@ -8,7 +8,7 @@ use finecomb_core::{Result, lock};
 use opencl3::error_codes::ClError;
 use opencl3::memory::ClMem;
 
-use super::accelerator::{Accelerator, Buffer, failure};
+use super::accelerator::{Accelerator, Buffer};
 use crate::{Plain, Source};
 
 /// A kernel's argument: a [`Buffer`] for a pointer, or a [`Plain`] value.
@@ -48,7 +48,8 @@ impl Accelerator {
     /// The kernel `name` of `source`, to run in work-groups of `threads` work-items.
     pub fn kernel(&self, source: &Source, name: &str, threads: usize) -> Result<Kernel> {
         let program = self.program(source)?;
-        let handle = opencl3::kernel::Kernel::create(&program, name).map_err(failure)?;
+        let handle = opencl3::kernel::Kernel::create(&program, name);
+        let handle = handle.map_err(|it| self.driver_failure(it))?;
         Ok(Kernel { accelerator: self.clone(), handle, threads })
     }
 }
@@ -62,6 +63,7 @@ impl Kernel {
     pub unsafe fn launch(&self, [x, y]: [usize; 2], arguments: &[&dyn Argument]) -> Result<()> {
         let (all, each) = ([x.max(1) * self.threads, y.max(1)], [self.threads, 1]);
         let queue = &self.accelerator.queue;
+        let failure = |error| self.accelerator.driver_failure(error);
         let turn = self.accelerator.info().is_cpu.then(|| lock(&CPU_IN_USE));
         // SAFETY: the caller vouches for the arguments, and both arrays have the two dimensions.
         unsafe {

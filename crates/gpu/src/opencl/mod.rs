@@ -2,12 +2,13 @@
 
 mod accelerator;
 mod kernel;
+mod precision;
 mod program;
+mod trial;
 
 pub use accelerator::{Accelerator, AcceleratorInfo, Buffer, discover};
 pub use kernel::{Argument, Kernel};
+pub use precision::Precision;
 pub use program::Prebuilt;
 pub(crate) use program::compiler_input;
-
-/// The name of every domain's OpenCL kernel.
-pub const KERNEL: &str = "opencl";
+pub(crate) use trial::{known_speedup, speedup};

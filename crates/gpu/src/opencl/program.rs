@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use finecomb_core::{Error, Observer, Remedy, Result, lock};
 
-use super::accelerator::{Accelerator, AcceleratorInfo, discover, failure};
+use super::accelerator::{Accelerator, AcceleratorInfo, discover};
 use crate::{Source, cache};
 
 type Built = Arc<opencl3::program::Program>;
@@ -49,13 +49,12 @@ impl Accelerator {
             &options(source),
         );
         let refused = |log| {
-            Error::Device(format!(
-                "OpenCL cannot build {} for {}: {log}",
-                source.name,
-                self.info().name
-            ))
+            let (program, device) = (source.name, &self.info().name);
+            self.failure(Error::Device(format!(
+                "OpenCL cannot build {program} for {device}: {log}"
+            )))
         };
-        Ok(built.map_err(refused)?.get_binaries().map_err(failure)?.concat())
+        Ok(built.map_err(refused)?.get_binaries().map_err(|it| self.driver_failure(it))?.concat())
     }
 
     fn load(&self, binary: &[u8], source: &Source) -> Result<Built> {
@@ -64,7 +63,7 @@ impl Accelerator {
             &[binary],
             &options(source),
         );
-        Ok(Arc::new(program.map_err(failure)?))
+        Ok(Arc::new(program.map_err(|it| self.driver_failure(it))?))
     }
 }
 
@@ -83,15 +82,15 @@ impl Prebuilt {
         Ok([Self::MAGIC, &cache::sealed(&content)].concat())
     }
 
-    /// Loads the program in the file `name`, to be used in place of `source`, and returns the
-    /// number of the device that it is for. A driver may abort on a damaged binary, so the checksum
+    /// Loads the program in the file `name`, to be used in place of a device's `source`, and returns
+    /// the device that it is for. A driver may abort on a damaged binary, so the checksum
     /// is verified first.
     pub fn install(
         name: &str,
         file: &[u8],
-        source: &Source,
+        source: impl Fn(&AcceleratorInfo) -> Source,
         observer: &dyn Observer,
-    ) -> Result<usize> {
+    ) -> Result<AcceleratorInfo> {
         let remedy = observer.spell(Remedy::option("save_binary"));
         let refusal = |cause| Error::Data(format!("{name} {cause}; make it again with {remedy}"));
         let sealed = file
@@ -99,11 +98,12 @@ impl Prebuilt {
             .ok_or_else(|| refusal("is not a program binary of finecomb"))?;
         let content = cache::unsealed(sealed).ok_or_else(|| refusal("is damaged or cut short"))?;
         for info in discover()? {
+            let source = &source(&info);
             let key = key(&info, source);
             if let Some(binary) = content.strip_prefix(key.as_bytes()) {
                 lock(&PROGRAMS)
                     .insert((info.ordinal, key), Accelerator::open(&info)?.load(binary, source)?);
-                return Ok(info.ordinal);
+                return Ok(info);
             }
         }
         Err(refusal("was built for another device, driver or version of the kernel"))

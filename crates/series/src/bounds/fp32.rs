@@ -43,14 +43,19 @@ impl Fp32Recurrence {
         error_model: &ErrorModel,
         steps: usize,
     ) -> Self {
-        let term = |value: f64| match subsequences.is_normalized() {
-            true => value as f32,
-            false => (value - error_model.raw_centre).clamp(-RAW_REACH, RAW_REACH) as f32,
-        };
+        let term = |value| Self::term(error_model, value);
         Self {
             terms: of.terms.each_ref().map(|terms| by_position(terms.len(), |p| term(terms[p]))),
             norm: by_position(of.norm.len(), |p| of.norm[p] as f32),
             error: Self::error(subsequences, of, error_model, steps, 0..of.error.len()),
+        }
+    }
+
+    /// Rounds a term of the recurrence to FP32. Raw samples are measured from the centre.
+    pub fn term(error_model: &ErrorModel, value: f64) -> f32 {
+        match error_model.raw_scale {
+            None => value as f32,
+            Some(_) => (value - error_model.raw_centre).clamp(-RAW_REACH, RAW_REACH) as f32,
         }
     }
 
@@ -70,6 +75,19 @@ impl Fp32Recurrence {
         of: &Recurrence,
         error_model: &ErrorModel,
         steps: usize,
+        positions: Range<usize>,
+    ) -> Vec<f32> {
+        // This allows for a recomputed sum that is itself made in FP32, from centred samples.
+        let recomputing = (subsequences.window as f64 + 400.0) / 2.0;
+        Self::error_with(subsequences, of, error_model, (steps, recomputing), positions)
+    }
+
+    /// The same, if a recomputed sum errs as much as `recomputing` steps at the largest weights.
+    pub(super) fn error_with(
+        subsequences: &Subsequences,
+        of: &Recurrence,
+        error_model: &ErrorModel,
+        (steps, recomputing): (usize, f64),
         positions: Range<usize>,
     ) -> Vec<f32> {
         assert!(steps <= error_model.max_steps.min(Self::MAX_STEPS));
@@ -107,16 +125,15 @@ impl Fp32Recurrence {
             .collect();
 
         // Earlier errors are part of what each later operation rounds.
-        let operations = (2 * (steps + SPARE_STEPS) + subsequences.window) as f64;
-        let rounding = ROUNDING * (ROUNDING * (operations + 1024.0)).exp();
+        let operations = 2.0 * ((steps + SPARE_STEPS) as f64 + recomputing);
+        let rounding = ROUNDING * (ROUNDING * (operations + 624.0)).exp();
         let mut errors = by_position(positions.len(), |_| f32::NEG_INFINITY);
         errors.par_chunks_mut(RUN).enumerate().with_min_len(16).for_each(|(index, errors)| {
             let earlier = &runs[index..index + reach];
             let mut history = earlier.iter().copied().fold(History::NONE, History::then);
             for (p, error) in run(index + reach).zip(errors) {
                 history = history.then(history_at(p));
-                // The second part allows for a recomputed sum that is itself made in FP32.
-                let summed = rounding * (history.sum + (length + 400.0) / 2.0 * history.peak);
+                let summed = rounding * (history.sum + recomputing * history.peak);
                 if of.error[p] >= 0.0 {
                     let own = match of.norm.get(p) {
                         Some(norm) => summed / (2.0 * norm.powi(2)) + 8.0 * ROUNDING,

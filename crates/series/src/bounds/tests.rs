@@ -7,6 +7,7 @@ use proptest::prelude::*;
 use super::by_diagonal::Recurrence;
 use super::error_model::ErrorModel;
 use super::fp32::Fp32Recurrence;
+use super::rises::Rises;
 use crate::data::Options;
 use crate::exact::{Kind, Subsequences, exact_distance};
 use crate::tests::check::check;
@@ -18,11 +19,13 @@ struct Prepared {
     error_model: ErrorModel,
     double: Recurrence,
     single: Fp32Recurrence,
+    /// The error bounds of a device without FP64.
+    by_rises: Vec<f32>,
     steps: usize,
 }
 
-/// A diagonal's sum in FP64, in FP32 without fused operations, and in FP32 with them.
-type CellSums = (f64, [f32; 2]);
+/// A diagonal's sum in FP64, and in FP32: without fused operations, with them, and from rises.
+type CellSums = (f64, [f32; 3]);
 
 impl Prepared {
     fn new(series: &[f64], options: &Options, steps: usize) -> Self {
@@ -34,7 +37,20 @@ impl Prepared {
         let error_model = ErrorModel::new(&subsequences);
         let double = Recurrence::new(&subsequences, &searched, &error_model);
         let single = Fp32Recurrence::new(&subsequences, &double, &error_model, steps);
-        Self { subsequences, error_model, double, single, steps }
+        let by_rises = Rises::error(&subsequences, &double, &error_model, steps, 0..searched.len());
+        Self { subsequences, error_model, double, single, by_rises, steps }
+    }
+
+    /// The centred samples at `position`, as a device without FP64 makes them.
+    fn centred_by_rises(&self, position: usize) -> impl Iterator<Item = f32> {
+        let at = |position| Rises::at(&self.subsequences, &self.double, position);
+        let [.., mean, scale] = at(position);
+        (position..position + self.subsequences.window).scan(-mean, move |sample, position| {
+            let [factor, exponent, ..] = at(position);
+            let power =
+                f32::from_bits((((exponent + scale) as i32 + 127).clamp(0, 254) as u32) << 23);
+            Some(std::mem::replace(sample, *sample + factor * power))
+        })
     }
 
     /// The samples at `position` as the sums use them, measured from the mean at `origin`.
@@ -63,19 +79,27 @@ impl Prepared {
             let add = |sum, difference: f32| difference.mul_add(difference, sum);
             (pairs(j).map(|(x, y)| (x - y).powi(2)).sum(), differences.fold(0.0, add))
         };
-        (sum, [Fp32Recurrence::sum(sum), on_gpu])
+        let by_rises = match self.subsequences.is_normalized() {
+            true => {
+                self.centred_by_rises(i).zip(self.centred_by_rises(j)).map(|(x, y)| x * y).sum()
+            }
+            false => on_gpu,
+        };
+        (sum, [Fp32Recurrence::sum(sum), on_gpu, by_rises])
     }
 
-    fn step(&self, (double, [plain, fused]): CellSums, i: usize, j: usize) -> CellSums {
+    fn step(&self, (double, [plain, fused, by_rises]): CellSums, i: usize, j: usize) -> CellSums {
         let [[a, b], [c, d]] = [i, j].map(|at| self.double.terms.each_ref().map(|terms| terms[at]));
         let [[p, q], [r, s]] = [i, j].map(|at| self.single.terms.each_ref().map(|terms| terms[at]));
         if self.subsequences.is_normalized() {
-            (double + b * c + a * d, [plain + q * r + p * s, p.mul_add(s, q.mul_add(r, fused))])
+            let fused = p.mul_add(s, q.mul_add(r, fused));
+            (double + b * c + a * d, [plain + q * r + p * s, fused, by_rises + q * r + p * s])
         } else {
             let (leaving, entering) = (p - r, q - s);
-            let plain = plain - leaving * leaving + entering * entering;
+            let [plain, by_rises] =
+                [plain, by_rises].map(|it| it - leaving * leaving + entering * entering);
             let fused = entering.mul_add(entering, (-leaving).mul_add(leaving, fused));
-            (double - (a - c).powi(2) + (b - d).powi(2), [plain, fused])
+            (double - (a - c).powi(2) + (b - d).powi(2), [plain, fused, by_rises])
         }
     }
 
@@ -91,12 +115,20 @@ impl Prepared {
         let score = if normalized { 1.0 - double / (norm[i] * norm[j]) } else { double };
         assert!(score <= threshold + error[i] + error[j], "FP64 rejects ({i}, {j})");
         let Fp32Recurrence { norm, error, .. } = &self.single;
-        let bound = Fp32Recurrence::threshold(threshold) + error[i] + error[j];
-        for sum in singles {
+        for (sum, error) in singles.into_iter().zip([error, error, &self.by_rises]) {
+            let bound = Fp32Recurrence::threshold(threshold) + error[i] + error[j];
             let margin =
                 if normalized { norm[i] * ((bound - 1.0) * norm[j]) + sum } else { bound - sum };
             assert!(margin >= 0.0, "FP32 rejects ({i}, {j}): {sum} against {bound}");
         }
+        // Without FP64, a device also divides, and tightens its thresholds by the greatest score.
+        let score = if normalized { 1.0 - singles[2] / (norm[i] * norm[j]) } else { singles[2] };
+        let error = self.by_rises[i] + self.by_rises[j];
+        assert!(score - error <= Fp32Recurrence::threshold(threshold), "({i}, {j}) is rejected");
+        let greatest =
+            (score + error).max(0.0) * Fp32Recurrence::threshold(self.error_model.widening());
+        let (_, admitted) = self.error_model.keys(f64::from(greatest + f32::MIN_POSITIVE), 0.0);
+        assert!(key <= admitted, "({i}, {j}) tightens too far");
     }
 
     /// Checks every `every`th cell of a diagonal.
@@ -174,4 +206,16 @@ fn kernels_agree_where_fp32_gives_up() {
     check(&with(&base, [900], 150.0), Some(&base[..2000]), &Options::new(40));
     let shifted = changed(&base, |index, value| if index < 2000 { value } else { value + 1e3 });
     check(&shifted, None, &Options::new(24).normalize(false));
+}
+
+/// Enough cells for an OpenCL device to go over to FP64: everywhere, and in some stretches.
+#[test]
+fn kernels_agree_where_fp32_gives_up_for_long() {
+    let base = noise(9000, 7);
+    for is_clean in [|_| true, |index: usize| index / 1500 % 2 == 1] {
+        let series = changed(&base, |index, value| {
+            (index as f64 * 0.3).sin() + value * if is_clean(index) { 1e-3 } else { 1.0 }
+        });
+        check(&series, None, &Options::new(24));
+    }
 }

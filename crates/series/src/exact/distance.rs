@@ -4,7 +4,7 @@
 //! in 16 lanes and a fixed tree, and only explicit multiply-adds fuse, so all CPUs give the same
 //! bits. `kernels/cuda/lists.cu` repeats it step for step.
 
-use fearless_simd::{Level, dispatch, prelude::*};
+use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 use fearless_simd_macros::simd;
 
 use super::arithmetic::{lane_sums, power_of_two};
@@ -84,17 +84,60 @@ pub(crate) fn normalized_squares<S: Simd>(
     y: &[f64],
     b: Normalization,
 ) -> f64 {
-    let (x_first, y_first) = (x[0] * a.scale, y[0] * b.scale);
-    let (x_shift, y_shift) = (a.mean * a.inverse_norm, b.mean * b.inverse_norm);
+    let (of_x, of_y) = (normalizer(x, a), normalizer(y, b));
     let [sum] = lane_sums(
         simd,
         [x, y],
         #[inline(always)]
-        |[x, y], [sum]| {
-            let x = x.mul_add_precise(a.scale, -x_first).mul_add_precise(a.inverse_norm, -x_shift);
-            let y = y.mul_add_precise(b.scale, -y_first).mul_add_precise(b.inverse_norm, -y_shift);
-            [(x - y).mul_add_precise(x - y, sum)]
-        },
+        |[x, y], [sum]| [add_square(of_x(x) - of_y(y), sum)],
+    );
+    sum
+}
+
+/// Turns samples of the subsequence `x` into those of its *shape*, which has mean 0 and norm 1.
+#[inline(always)]
+fn normalizer<S: Simd>(x: &[f64], of: Normalization) -> impl Fn(f64x8<S>) -> f64x8<S> {
+    let (first, shift) = (x[0] * of.scale, of.mean * of.inverse_norm);
+    #[inline(always)]
+    move |x: f64x8<S>| x.mul_add_precise(of.scale, -first).mul_add_precise(of.inverse_norm, -shift)
+}
+
+#[inline(always)]
+fn add_square<S: Simd>(difference: f64x8<S>, sum: f64x8<S>) -> f64x8<S> {
+    difference.mul_add_precise(difference, sum)
+}
+
+/// Writes the shape of the varying subsequence at `position`. With [`shape_squares`], this is the
+/// z-normalised distance in two halves, for subsequences that are each compared with many.
+#[simd]
+pub(crate) fn write_shape<S: Simd>(
+    simd: S,
+    series: &Subsequences,
+    position: usize,
+    shape: &mut [f64],
+) {
+    let Summary::Normalized(normalizations) = &series.summary else {
+        unreachable!("a raw subsequence has no shape");
+    };
+    let x = series.at(position);
+    let (normalized, (whole, rest)) = (normalizer(x, normalizations[position]), x.as_chunks::<8>());
+    let (shape, end) = shape.as_chunks_mut::<8>();
+    for (samples, shape) in whole.iter().zip(shape) {
+        *shape = normalized(f64x8::load_array_ref(simd, samples)).to_array();
+    }
+    for (&sample, shape) in rest.iter().zip(end) {
+        *shape = normalized(f64x8::splat(simd, sample))[0];
+    }
+}
+
+/// What [`normalized_squares`] gives for the subsequences with these shapes, bit for bit.
+#[inline(always)]
+pub(crate) fn shape_squares<S: Simd>(simd: S, x: &[f64], y: &[f64]) -> f64 {
+    let [sum] = lane_sums(
+        simd,
+        [x, y],
+        #[inline(always)]
+        |[x, y], [sum]| [add_square(x - y, sum)],
     );
     sum
 }

@@ -18,7 +18,9 @@ mod top_k;
 
 pub(crate) use self::arithmetic::{lane_sums, power_of_two, scale_for};
 pub(crate) use self::correlation::{Correlation, Spectrum};
-pub(crate) use self::distance::{ExactDistance, exact_distance, normalized_squares, raw_distance};
+pub(crate) use self::distance::{
+    ExactDistance, exact_distance, normalized_squares, raw_distance, shape_squares, write_shape,
+};
 pub(crate) use self::keys::{
     CONSTANT_KEY, KEYS_PER_UNIT, Key, key_of, normalized_key, raw_distance_above, raw_key,
 };

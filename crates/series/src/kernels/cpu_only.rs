@@ -1,7 +1,7 @@
 //! The choice of devices for work that lacks a kernel for some of them.
 
 use finecomb_core::{Context, CpuKernel, Device, Devices, Error, Result};
-use finecomb_gpu::{Kernels, Placement, automatic_gpu_start, place};
+use finecomb_gpu::{Kernels, Placement, automatic_gpu_start, is_automatic, place};
 
 use super::cuda::ROW_KERNELS;
 
@@ -33,6 +33,7 @@ pub(crate) fn cuda_or_cpu(
     let placements = place(context, ROW_KERNELS, core_seconds)?;
     match placements.iter().all(|it| matches!(it, Placement::Cpu(_) | Placement::Cuda(..))) {
         true => Ok(placements),
+        false if is_automatic(context) => Ok(vec![Placement::Cpu(CpuKernel::best())]),
         false => Err(no_opencl()),
     }
 }

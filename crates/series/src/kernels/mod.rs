@@ -1,5 +1,6 @@
 //! Kernels: the loops that filter pairs on each device, and the top-k lists that they fill.
 
+mod classes;
 mod close_cores;
 mod cpu;
 mod cpu_only;
@@ -18,6 +19,7 @@ mod rows;
 mod searcher;
 mod stream;
 
+pub(crate) use self::classes::NearClasses;
 pub(crate) use self::close_cores::CoreFilter;
 pub(crate) use self::cpu::CpuWorker;
 pub(crate) use self::cpu_only::{cpu_kernel, cuda_or_cpu};
@@ -33,7 +35,7 @@ pub(crate) use self::lists::TopKLists;
 pub(crate) use self::minkowski::minkowski_neighbors;
 pub(crate) use self::multi::{Columns, MultiLists, NO_NEIGHBOR, Term, sweep_columns};
 pub(crate) use self::opencl::OpenClWorker;
-pub use self::opencl::opencl_source;
+pub use self::opencl::opencl_program;
 pub use self::paa::PAA_KERNELS;
 #[cfg(test)]
 pub(crate) use self::paa::paa_source;

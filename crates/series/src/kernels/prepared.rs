@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use fearless_simd::Level;
 use finecomb_core::{Context, prefetch};
 
+use super::classes::NearClasses;
 use crate::bounds::{ErrorModel, Recurrence};
 use crate::data::{DiagonalSample, Options, Region, by_position};
 use crate::exact::{
@@ -35,6 +36,8 @@ pub(crate) struct Search<'a> {
     /// In a raw self-join only: the classes of equal subsequences, which one searched member
     /// represents.
     pub repeats: Repeats,
+    /// The classes of nearly equal columns, which the host searches after the kernels.
+    pub near_classes: NearClasses,
     pub level: Level,
 }
 
@@ -74,6 +77,7 @@ impl<'a> Search<'a> {
             } else {
                 Repeats::default()
             },
+            near_classes: NearClasses::default(),
             level,
         };
         let of_rows = || searched(rows, |position| search.is_redundant_repeat(position));
@@ -91,6 +95,18 @@ impl<'a> Search<'a> {
             <[_; 2]>::from(rayon::join(of_rows, of_columns)).into()
         };
         search
+    }
+
+    /// Leaves the members of `classes` to the host. It must come before any kernel is prepared.
+    pub fn with_near_classes(mut self, classes: NearClasses) -> Self {
+        let of_columns = self.searched.last_mut().expect("it has rows");
+        classes.left_out().for_each(|position| of_columns[position] = false);
+        Self { near_classes: classes, ..self }
+    }
+
+    /// Whether kernels have any pair to report.
+    pub fn needs_kernels(&self) -> bool {
+        self.searched.iter().all(|searched| searched.contains(&true))
     }
 
     /// The subsequences and the searched positions of the rows and, in an AB-join, of the columns.
@@ -190,6 +206,11 @@ impl<'a> Search<'a> {
     /// Adds `new` to a `list` of `query`, if it is among the best, and returns whether it has entered.
     pub fn insert(&self, query: &Query, list: &mut [Entry], new: Entry) -> bool {
         new.insert(list, query, |candidate| self.exact_distance(query.position, candidate).key)
+    }
+
+    /// Like [`Self::insert`], for many entries at once.
+    pub fn merge_lists(&self, query: &Query, list: &mut [Entry], new: &mut [Entry]) {
+        Entry::merge(list, new, query, |it| self.exact_distance(query.position, it).key);
     }
 
     pub fn exact_distance(&self, row: usize, column: usize) -> ExactDistance {

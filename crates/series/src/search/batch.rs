@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use finecomb_core::{Context, Device, Devices, Result};
 use finecomb_gpu::cuda::Gpu;
-use finecomb_gpu::{Placement, automatic_gpu_start, place};
+use finecomb_gpu::{Placement, automatic_gpu_start, is_automatic, place};
 
 use super::budget::CELLS_PER_CORE_SECOND;
 use super::start::{cells, warn_of_gaps};
@@ -25,7 +25,7 @@ pub(crate) fn search_in_batch(
     context: &Context,
 ) -> Result<Vec<Option<(Neighbors, String)>>> {
     let mut found: Vec<_> = pairs.iter().map(|_| None).collect();
-    let is_automatic = matches!(context.devices(), Devices::Auto) && context.kernel().is_none();
+    let is_automatic = is_automatic(context);
     let (mut small, mut all_cells) = (Vec::new(), 0.0);
     for (number, (series, against)) in pairs.iter().enumerate() {
         let cells = cells(series.values, against.map(|it| it.values), options)?;
@@ -59,7 +59,9 @@ pub(crate) fn search_in_batch(
                     found[number] = Some((neighbors, BATCH_KERNEL.name.into()));
                 }
                 Batched::Declined => {}
-                Batched::Failed(gpu, error) if is_automatic => context.leave_out(Some(gpu), &error),
+                Batched::Failed(gpu, error) if is_automatic => {
+                    context.leave_out(Device::Cuda(gpu), &error)
+                }
                 Batched::Failed(_, error) => return Err(error),
             }
         }

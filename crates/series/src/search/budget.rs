@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use finecomb_core::Context;
-use finecomb_gpu::automatic_gpu_start;
+use finecomb_gpu::{automatic_gpu_start, automatic_opencl_speedup};
 use rayon::prelude::*;
 
 use super::rows::RowSearch;
@@ -59,11 +59,20 @@ pub(crate) struct Budget<'a> {
     spent: AtomicU64,
     /// The seconds to start a GPU, if the exhaustive search would run on one. Finding that out takes time too.
     gpu_start: OnceLock<Option<f64>>,
+    /// How many times as fast as on the CPU it would be on an OpenCL GPU, if that is known to be more than 1.
+    opencl_speedup: f64,
 }
 
 impl<'a> Budget<'a> {
     pub fn new(cells: f64, context: &'a Context) -> Self {
-        Self { cells, context, spent: AtomicU64::new(0), gpu_start: OnceLock::new() }
+        let opencl_speedup = automatic_opencl_speedup(context);
+        Self {
+            cells,
+            context,
+            spent: AtomicU64::new(0),
+            gpu_start: OnceLock::new(),
+            opencl_speedup,
+        }
     }
 
     /// Allows for what the exhaustive search skips: constant subsequences, and stretches that repeat.
@@ -123,6 +132,7 @@ impl<'a> Budget<'a> {
             seconds <= GPU_FACTOR * share * (start + self.cells / CELLS_PER_GPU_SECOND)
         };
         let gpu_start = || *self.gpu_start.get_or_init(|| automatic_gpu_start(self.context, whole));
-        core_seconds <= share * whole && (beats_gpu(0.0) || gpu_start().is_none_or(beats_gpu))
+        core_seconds <= share * whole / self.opencl_speedup
+            && (beats_gpu(0.0) || gpu_start().is_none_or(beats_gpu))
     }
 }

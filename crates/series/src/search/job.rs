@@ -25,18 +25,17 @@ impl Job for Search<'_> {
         task.iter().map(Region::cells).sum()
     }
 
-    fn merge(&self, mut left: Vec<Entry>, right: Vec<Entry>) -> Vec<Entry> {
-        let lists = left.par_chunks_mut(self.k).zip(right.par_chunks(self.k));
+    fn merge(&self, mut left: Vec<Entry>, mut right: Vec<Entry>) -> Vec<Entry> {
+        let lists = left.par_chunks_mut(self.k).zip(right.par_chunks_mut(self.k));
         lists.enumerate().for_each(|(list, (kept, others))| {
-            for &other in others {
-                self.insert(&self.query(list), kept, other);
-            }
+            self.merge_lists(&self.query(list), kept, others);
         });
         left
     }
 
-    fn finish(&self, entries: Vec<Entry>, context: &Context) -> Result<Neighbors> {
+    fn finish(&self, mut entries: Vec<Entry>, context: &Context) -> Result<Neighbors> {
         context.install(|| {
+            self.near_classes.complete(self, &mut entries, context)?;
             let subsequences = self.rows.positions().len();
             let (k, sides) = (self.k, matches!(self.join, Join::SelfJoin { sides: true, .. }));
             let side_length = if sides { subsequences } else { 0 };

@@ -7,7 +7,7 @@ use finecomb_core::{
     ensure_memory, execute_stored,
 };
 use finecomb_gpu::cuda::Gpu;
-use finecomb_gpu::{Placement, kernel_names, on_working, place};
+use finecomb_gpu::{Placement, is_automatic, kernel_names, on_working, place};
 
 use super::batch::search_in_batch;
 use super::budget::CELLS_PER_CORE_SECOND;
@@ -16,8 +16,8 @@ use super::tasks::regions;
 use crate::data::{Marked, Neighbors, Options, PADDING, ProfileMethod, Region};
 use crate::exact::{Entry, Join, Kind, Subsequences};
 use crate::kernels::{
-    CoarseSearch, CpuWorker, CudaWorker, Hints, KERNELS, LazyHints, OpenClWorker, Search, Searcher,
-    TopKLists, cpu_kernel, minkowski_neighbors, normalize_on_gpu,
+    CoarseSearch, CpuWorker, CudaWorker, Hints, KERNELS, LazyHints, NearClasses, OpenClWorker,
+    Search, Searcher, TopKLists, cpu_kernel, minkowski_neighbors, normalize_on_gpu,
 };
 
 /// The host's bytes for each point: the subsequences, the recurrence in both precisions, and
@@ -69,7 +69,8 @@ pub(crate) fn find_neighbors_or_shard(
         let bytes = host_bytes(points, rows, options, placements.len());
         let pruned_bytes = bytes.saturating_add(points as u64 * pruned::BYTES_PER_POINT);
         fits(if options.method == ProfileMethod::Pruned { pruned_bytes } else { bytes })?;
-        let may_prune = matches!(placements, [Placement::Cpu(_)])
+        let may_prune = (matches!(placements, [Placement::Cpu(_)])
+            || matches!(placements, [Placement::OpenCl(_)]) && is_automatic(context))
             && !context.stores_work()
             && options.fraction - options.skipped_fraction == 1.0
             && fits(pruned_bytes).is_ok();
@@ -168,6 +169,16 @@ fn search_on(
         .transpose()?;
     let columns = second.as_ref().unwrap_or(&rows);
     let search = context.install(|| Search::new(&rows, columns, join, options, level));
+    let host_refines = !placements.iter().any(|it| matches!(it, Placement::Cuda(..)));
+    let classes = context.install(|| NearClasses::find(&search, host_refines, context))?;
+    let search = search.with_near_classes(classes);
+    if !search.near_classes.is_empty() && !search.needs_kernels() {
+        context.stage("search");
+        let cells = search.matrix.cells();
+        context.progress(cells).advance(cells)?;
+        let entries = context.install(|| TopKLists::new(&search, &Hints::default(), &[]).entries());
+        return search.finish(entries, context).map(Searched::Whole);
+    }
 
     let pruned = prune(&search, (series, against), options, context)?;
     if let Some(Pruned { entries, is_complete: true }) = pruned {

@@ -64,6 +64,17 @@ fn more_neighbours_than_there_are() {
     }
 }
 
+/// Long lists take their candidates in batches.
+#[test]
+fn long_lists() {
+    let tied = changed(&noise(450, 14), |_, value| value.round());
+    for k in [48, 131] {
+        check(&walk(600, 13), None, &Options::new(128).k(k).sides(true));
+        check(&tied, None, &Options::new(6).k(k).normalize(false));
+        check(&tied[..200], Some(&with(&tied, 100..300, 0.0)), &Options::new(6).k(k));
+    }
+}
+
 proptest! {
     #![proptest_config(super::seeded(200))]
 

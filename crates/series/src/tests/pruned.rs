@@ -162,7 +162,7 @@ fn auto_prunes_only_where_that_pays() {
     const POINTS: usize = 120_000;
     // Its rows have close neighbours, but so many that are nearly as close that the search gives up.
     let counter = changed(&noise(POINTS, 1), |at, noise| at as f64 + 0.002 * noise);
-    let cases = [(walk(POINTS, 7), true), (periodic(POINTS, 250, 8), false), (counter, false)];
+    let cases = [(walk(POINTS, 7), true), (periodic(POINTS, 2500, 8), false), (counter, false)];
     for (series, is_pruned) in cases {
         let (searches, options) = (Arc::new(Searches::default()), Options::new(12));
         let run = Run::new().device("cpu");

@@ -14,6 +14,9 @@ use crate::data::by_position;
 use crate::exact::keys::Key;
 use crate::exact::ties::Query;
 
+/// Fewer candidates than this are merged one by one.
+const LEAST_BATCH: usize = 8;
+
 /// This many lists share a lock.
 const LISTS_PER_LOCK: usize = 64;
 
@@ -70,6 +73,63 @@ impl Entry {
         list.sort_by_key(order);
         insert_sorted(list, loser, order).position != self.position
     }
+
+    /// Inserts all of `new`, in one pass over the `list`. It leaves `new` in any state.
+    pub fn merge(
+        list: &mut [Self],
+        new: &mut [Self],
+        query: &Query,
+        refine: impl Fn(usize) -> Key,
+    ) {
+        if new.len() < LEAST_BATCH {
+            return new.iter().for_each(|entry| _ = entry.insert(list, query, &refine));
+        }
+        let order = |entry: &Self| entry.order(query);
+        Self::clear_duplicates(list, new);
+        new.sort_unstable_by_key(order);
+        let pairs = new.iter().zip(list.iter().rev());
+        let entering = pairs.take_while(|(new, kept)| order(new) < order(kept)).count();
+        let (mut kept, winners) = (list.len() - entering, new[..entering].to_vec());
+        new[..entering].copy_from_slice(&list[kept..]);
+        for (before, winner) in winners.iter().enumerate().rev() {
+            while kept > 0 && order(&list[kept - 1]) > order(winner) {
+                list[kept + before] = list[kept - 1];
+                kept -= 1;
+            }
+            list[kept + before] = *winner;
+        }
+        // `new` now has those that lose by their greatest keys. A few may yet win by their exact ones.
+        for loser in new.iter().filter(|&&loser| loser != Self::EMPTY) {
+            if (loser.best(), query.rank(loser.position)) < order(&list[list.len() - 1]) {
+                loser.insert(list, query, &refine);
+            }
+        }
+    }
+
+    /// Empties those of `new` whose position is in `list`, or earlier in `new`.
+    fn clear_duplicates(list: &[Self], new: &mut [Self]) {
+        // A hash table of indices into `new`, so sparse that most lookups end at once.
+        let mut table = vec![u32::MAX; (16 * new.len()).next_power_of_two()];
+        let (shift, last) = (64 - table.len().ilog2(), table.len() - 1);
+        let slot_of = |position: u32, table: &[u32], new: &[Self]| {
+            let mut slot =
+                (u64::from(position).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> shift) as usize;
+            while new.get(table[slot] as usize).is_some_and(|it| it.position != position) {
+                slot = (slot + 1) & last;
+            }
+            slot
+        };
+        for index in 0..new.len() {
+            match slot_of(new[index].position, &table, new) {
+                slot if table[slot] == u32::MAX => table[slot] = index as u32,
+                _ => new[index] = Self::EMPTY,
+            }
+        }
+        for kept in list {
+            let index = table[slot_of(kept.position, &table, new)];
+            new.get_mut(index as usize).into_iter().for_each(|it| *it = Self::EMPTY);
+        }
+    }
 }
 
 /// Numbered lists of equal length, which several threads fill.
@@ -106,9 +166,57 @@ impl SharedLists {
 
     /// Copies the entries of each list in turn, on all threads.
     pub fn entries(&self) -> Vec<Entry> {
-        let mut all = by_position(self.count * self.length, |_| Entry::EMPTY);
-        let blocks = all.par_chunks_mut(LISTS_PER_LOCK * self.length).zip(&self.blocks);
-        blocks.for_each(|(copy, block)| copy.copy_from_slice(&lock(block)[..copy.len()]));
+        self.first_entries(self.length)
+    }
+
+    /// The same for the first `length` entries of each list.
+    pub fn first_entries(&self, length: usize) -> Vec<Entry> {
+        let mut all = by_position(self.count * length, |_| Entry::EMPTY);
+        all.par_chunks_mut(LISTS_PER_LOCK * length).zip(&self.blocks).for_each(
+            |(copies, block)| {
+                for (copy, list) in copies.chunks_mut(length).zip(lock(block).chunks(self.length)) {
+                    copy.copy_from_slice(&list[..length]);
+                }
+            },
+        );
         all
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::tests::seeded(500))]
+
+        #[test]
+        fn batches_leave_the_best_distinct_candidates(
+            keys in proptest::collection::vec(0..40u64, 60),
+            offers in proptest::collection::vec((0..60u32, 0..4u64, 0..4u64), 0..150),
+            (k, batch) in (1..40usize, 1..30usize),
+        ) {
+            let query = Query::in_self_join(30, 0);
+            let entry = |&(position, below, above): &(u32, Key, Key)| {
+                let key = keys[position as usize];
+                Entry::new(position, (key.saturating_sub(below), key + above))
+            };
+            let (mut list, mut new) = (vec![Entry::EMPTY; k], Vec::from_iter(offers.iter().map(entry)));
+            for batch in new.chunks_mut(batch) {
+                Entry::merge(&mut list, batch, &query, |position| keys[position]);
+                prop_assert!(list.is_sorted_by_key(|entry| entry.order(&query)));
+            }
+            let in_order = |mut positions: Vec<u32>| {
+                positions.sort_by_key(|&position| (keys[position as usize], query.rank(position)));
+                positions
+            };
+            let mut expected = in_order(offers.iter().map(|offer| offer.0).collect());
+            expected.dedup();
+            expected.truncate(k);
+            let kept = list.iter().filter(|&&entry| entry != Entry::EMPTY);
+            prop_assert_eq!(in_order(kept.map(|entry| entry.position).collect()), expected);
+        }
     }
 }

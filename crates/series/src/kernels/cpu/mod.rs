@@ -5,6 +5,7 @@ mod step;
 mod strip;
 mod sweep;
 
+use fearless_simd::Level;
 use finecomb_core::{Context, CpuKernel, Progress, Result};
 use rayon::prelude::*;
 
@@ -14,7 +15,7 @@ use super::lists::TopKLists;
 use super::prepared::Search;
 use super::searcher::Searcher;
 use crate::bounds::Fp32Recurrence;
-use crate::data::{Banding, Region};
+use crate::data::{Banding, Region, split_range};
 use crate::exact::{Entry, Join};
 
 /// The least and the greatest width of a tile beyond the first few. A tile copies the shared
@@ -48,8 +49,7 @@ impl<'a> CpuWorker<'a> {
         kernel: CpuKernel,
         context: &'a Context,
     ) -> Self {
-        // Recomputing a sum costs about as much as `window` steps.
-        let height = (16 * search.rows.window).max(CACHED_ROWS).min(search.error_model.max_steps);
+        let height = tile_height(search);
         // The error grows with the steps, and short windows have the closest neighbours to tell apart.
         let window = search.rows.window;
         let fp32_steps = (window <= SHORT_WINDOW).then_some(STEPS_PER_POINT * window);
@@ -80,16 +80,38 @@ impl<'a> CpuWorker<'a> {
                 TileFilter { level, search, top_k, rows, columns, most_steps: self.fp32_steps };
             rest = filter.search(tile, self.context)?;
         }
-        if let Some(rest) = rest {
-            let (rows, columns) = (
-                AxisArrays::fp64(search.row_recurrence()),
-                AxisArrays::fp64(search.column_recurrence()),
-            );
-            TileFilter { level, search, top_k, rows, columns, most_steps: None }
-                .search(&rest, self.context)?;
-        }
-        Ok(())
+        rest.map_or(Ok(()), |rest| tile_in_fp64(level, search, top_k, &rest, self.context))
     }
+}
+
+/// The greatest number of rows in a tile. Recomputing a sum costs about as much as `window` steps.
+fn tile_height(search: &Search) -> usize {
+    (16 * search.rows.window).max(CACHED_ROWS).min(search.error_model.max_steps)
+}
+
+fn tile_in_fp64(
+    level: Level,
+    search: &Search,
+    top_k: &TopKLists,
+    tile: &Region,
+    context: &Context,
+) -> Result<()> {
+    let [rows, columns] =
+        [search.row_recurrence(), search.column_recurrence()].map(AxisArrays::fp64);
+    let filter = TileFilter { level, search, top_k, rows, columns, most_steps: None };
+    filter.search(tile, context).map(drop)
+}
+
+/// Searches a region that another device has given up, on the threads of the current pool.
+pub(super) fn search_in_fp64(
+    search: &Search,
+    top_k: &TopKLists,
+    region: &Region,
+    context: &Context,
+) -> Result<()> {
+    let bands = split_range(&region.diagonals, WIDTHS.1 as usize).map(|it| region.band(it));
+    let tiles: Vec<_> = bands.flat_map(|band| band.tiles(tile_height(search) as i64)).collect();
+    tiles.par_iter().try_for_each(|tile| tile_in_fp64(search.level, search, top_k, tile, context))
 }
 
 impl Searcher for CpuWorker<'_> {

@@ -167,7 +167,7 @@ impl<'a> CudaWorker<'a> {
         self.search_task(&task, &context.progress(task.iter().map(Region::cells).sum()), None)?;
         context.stage("finish");
         let Some(CudaRectangle { lists, .. }) = self.loaded.take() else { return Ok(None) };
-        let neighbors = lists.neighbors()?;
+        let neighbors = if self.search.near_classes.is_empty() { lists.neighbors()? } else { None };
         if neighbors.is_none() {
             self.found = Some(self.entries(Some(&lists))?);
         }

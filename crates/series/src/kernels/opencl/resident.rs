@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::bounds::Recurrence;
-use crate::data::{PADDING, Region};
+use crate::data::{PADDING, Region, by_position};
 use crate::exact::Subsequences;
 use crate::kernels::prepared::Search;
 
@@ -11,55 +11,47 @@ use crate::kernels::prepared::Search;
 /// diagonals.
 pub(super) const GROUP: usize = 8;
 
-/// The number of subsequences that are transposed together.
-pub(super) const CHUNK: usize = 256;
+/// The number of groups that are transposed together, and their subsequences.
+const LANES: usize = 32;
+const CHUNK: usize = LANES * GROUP;
 
 /// Some subsequences of one series, with the padding around them.
 pub(super) struct HeldAxis<'a> {
-    /// The position in the series of its own position 0.
-    origin: usize,
-    pub terms: [&'a [f64]; 2],
-    /// The samples, norms, scales, means and error bounds. The middle three are empty for raw
-    /// distances.
-    pub planes: [&'a [f64]; 5],
-    restart: &'a [bool],
+    pub subsequences: &'a Subsequences,
+    pub recurrence: &'a Recurrence,
+    /// Their positions in the series.
+    pub held: Range<usize>,
 }
 
 impl<'a> HeldAxis<'a> {
-    fn new(subsequences: &'a Subsequences, recurrence: &'a Recurrence, held: &Range<i64>) -> Self {
-        let Range { start, end } = held.start as usize - PADDING..held.end as usize + PADDING;
-        let cut = |values: &'a Vec<f64>| values.get(start..end).unwrap_or_default();
-        let Recurrence { terms, norm, scale, mean, error, restart } = recurrence;
-        let samples = if subsequences.is_normalized() { &subsequences.samples } else { &terms[0] };
-        Self {
-            origin: start,
-            terms: terms.each_ref().map(cut),
-            planes: [
-                &samples[start..end + subsequences.window],
-                cut(norm),
-                cut(scale),
-                cut(mean),
-                cut(error),
-            ],
-            restart: &restart[start..end],
-        }
+    fn new(subsequences: &'a Subsequences, recurrence: &'a Recurrence, own: &Range<i64>) -> Self {
+        let held = own.start as usize - PADDING..own.end as usize + PADDING;
+        Self { subsequences, recurrence, held }
     }
 
     pub fn positions(&self) -> usize {
-        self.restart.len()
+        self.held.len()
     }
 
     /// The length of each array on the device: whole chunks, with room for the samples that a
     /// work-item reads ahead.
     pub fn plane_length(&self) -> usize {
-        (self.planes[0].len() + CHUNK).next_multiple_of(CHUNK)
+        (self.positions() + self.subsequences.window + CHUNK).next_multiple_of(CHUNK)
+    }
+
+    /// An array for the device, with the `value` at each position of the series from the first held
+    /// one on. Each chunk is transposed, so that work-items a group apart read consecutive values.
+    pub fn plane<T: Send>(&self, value: impl Fn(usize) -> T + Send + Sync) -> Vec<T> {
+        by_position(self.plane_length(), |at| {
+            value(self.held.start + at / CHUNK * CHUNK + at % LANES * GROUP + at % CHUNK / LANES)
+        })
     }
 
     /// A bit for each subsequence that starts a segment, with a byte for each group.
     pub fn restart_bits(&self) -> Vec<u8> {
         let as_byte =
             |group: &[bool]| group.iter().rev().fold(0, |bits, &bit| bits << 1 | u8::from(bit));
-        self.restart.chunks(GROUP).map(as_byte).collect()
+        self.recurrence.restart[self.held.clone()].chunks(GROUP).map(as_byte).collect()
     }
 }
 
@@ -93,38 +85,50 @@ impl<'a> Resident<'a> {
         self.column_lists.map_or(self.rows.positions(), |lists| lists + self.columns().positions())
     }
 
-    /// The device memory that the rectangle needs without its queues, in bytes.
-    pub fn bytes(&self) -> u64 {
-        let points =
-            self.rows.plane_length() + self.columns.as_ref().map_or(0, HeldAxis::plane_length);
-        (68 * points + (4 + 8 * self.search.k) * self.lists()) as u64
+    /// The rows and, unless they are the same, the columns.
+    pub fn axes(&self) -> impl Iterator<Item = &HeldAxis<'a>> {
+        [&self.rows].into_iter().chain(&self.columns)
+    }
+
+    /// The number of entries in all lists.
+    pub fn entries(&self) -> usize {
+        self.lists() * self.search.k
     }
 
     /// The whole search's number for one of the rectangle's lists, and the position that its
     /// candidates count from.
     pub fn list_in_search(&self, list: usize) -> (usize, usize) {
         match list.checked_sub(self.rows.positions()) {
-            None => (self.rows.origin + list, self.columns().origin),
+            None => (self.rows.held.start + list, self.columns().held.start),
             Some(column) => (
-                self.search.column_lists().unwrap_or(0) + self.columns().origin + column,
-                self.rows.origin,
+                self.search.column_lists().unwrap_or(0) + self.columns().held.start + column,
+                self.rows.held.start,
             ),
         }
     }
 
     /// What must be added to a diagonal of the search to give the rectangle's number for it.
     pub fn diagonal_shift(&self) -> i64 {
-        self.rows.origin as i64 - self.columns().origin as i64
+        self.rows.held.start as i64 - self.columns().held.start as i64
     }
 
     /// Translates a region of the search that lies inside the rectangle to the rectangle's
     /// numbering.
     pub fn region(&self, region: &Region) -> Region {
-        let moved = |range: &Range<i64>, by: i64| range.start + by..range.end + by;
+        self.moved(region, -1)
+    }
+
+    /// The inverse of [`Self::region`].
+    pub fn region_in_search(&self, region: &Region) -> Region {
+        self.moved(region, 1)
+    }
+
+    fn moved(&self, region: &Region, sign: i64) -> Region {
+        let moved = |range: &Range<i64>, by: i64| range.start + sign * by..range.end + sign * by;
         Region {
-            rows: moved(&region.rows, -(self.rows.origin as i64)),
-            columns: moved(&region.columns, -(self.columns().origin as i64)),
-            diagonals: moved(&region.diagonals, self.diagonal_shift()),
+            rows: moved(&region.rows, self.rows.held.start as i64),
+            columns: moved(&region.columns, self.columns().held.start as i64),
+            diagonals: moved(&region.diagonals, -self.diagonal_shift()),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The cells of a launch and its candidates, which mirror structs of `sweep.cl`.
+//! The cells of a launch, and how work-groups share them.
 
 use finecomb_gpu::mirror;
 
@@ -18,7 +18,7 @@ mirror! {
         columns: [i64; 2] = "column_start, column_end",
         diagonals: [i64; 2] = "diagonal_start, diagonal_end",
         /// The number of rows that a work-group takes.
-        height: i32,
+        pub height: i32,
         /// The number of work-groups above one another.
         stacked: i32,
         /// 0 if these cells have tightened the pruning thresholds before.
@@ -28,30 +28,55 @@ mirror! {
 }
 
 impl TileLaunch {
-    pub fn new(region: &Region, block_height: usize, tighten: bool) -> Self {
+    pub fn new(tile: &Region, block_height: usize, tighten: bool) -> Self {
         // The kernels round the first row and the first diagonal down to a group.
-        let rows = region.height().min(region.columns.end - region.columns.start + BLOCK_WIDTH);
+        let rows = tile.height().min(tile.columns.end - tile.columns.start + BLOCK_WIDTH);
         let height = block_height.next_multiple_of(GROUP);
         let stacked = (rows as usize + GROUP).div_ceil(height);
-        let width = region.width() + region.diagonals.start.rem_euclid(GROUP as i64);
+        let width = tile.width() + tile.diagonals.start.rem_euclid(GROUP as i64);
         Self {
-            rows: [region.rows.start, region.rows.end],
-            columns: [region.columns.start, region.columns.end],
-            diagonals: [region.diagonals.start, region.diagonals.end],
+            rows: [tile.rows.start, tile.rows.end],
+            columns: [tile.columns.start, tile.columns.end],
+            diagonals: [tile.diagonals.start, tile.diagonals.end],
             height: height as i32,
             stacked: stacked as i32,
             tighten: tighten.into(),
             blocks: (stacked * (width as usize).div_ceil(BLOCK_WIDTH as usize)) as u32,
         }
     }
+
+    /// The cells of the work-group with this number, if it has any. The launch was made for `tile`.
+    pub fn block(&self, tile: &Region, number: usize) -> Option<Region> {
+        let [number, stacked, height] = [number as i64, self.stacked.into(), self.height.into()];
+        let (width, aligned) = (BLOCK_WIDTH, -(GROUP as i64));
+        let first = (tile.diagonals.start & aligned) + number / stacked * width;
+        let highest = tile.rows.start.max(tile.columns.start - first - width) & aligned;
+        let top = highest + number % stacked * height;
+        let band =
+            tile.band(first.max(tile.diagonals.start)..tile.diagonals.end.min(first + width));
+        band.within(&[top..top + height, tile.columns.clone()])
+    }
 }
 
-mirror! {
-    /// A subsequence that could enter a list, with the estimated score of the pair.
-    #[derive(Default)]
-    pub(super) struct Candidate = "Candidate" {
-        pub list: u32,
-        pub position: u32,
-        pub score: f64,
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::tests::seeded(200))]
+
+        #[test]
+        fn the_blocks_of_a_launch_share_its_cells(
+            (rows, columns) in (1..9000usize, 1..9000usize),
+            (skipped, height) in (0..40i64, 64..3000usize),
+        ) {
+            let whole = Region::whole(rows, columns + 40, None);
+            let tile = whole.band(whole.diagonals.start + skipped..whole.diagonals.end);
+            let launch = TileLaunch::new(&tile, height, true);
+            let blocks = (0..launch.blocks as usize).filter_map(|at| launch.block(&tile, at));
+            prop_assert_eq!(blocks.map(|block| block.cells()).sum::<u64>(), tile.cells());
+        }
     }
 }

@@ -4,7 +4,7 @@
 use finecomb_core::{Progress, Result};
 use finecomb_gpu::cuda::{self, Gpu};
 use finecomb_gpu::opencl::{self, Accelerator};
-use finecomb_gpu::{CudaKernel, Kernels, Source, mirror};
+use finecomb_gpu::{CudaKernel, Kernels, Placement, Source, mirror};
 
 use super::tile::{GROUP, Second, TILE_ROWS, Tile};
 use crate::exact::{PER_SHAPE, Paa};
@@ -62,12 +62,17 @@ pub(super) enum GpuMatcher {
 }
 
 impl GpuMatcher {
-    pub fn cuda(gpu: Gpu) -> Result<Self> {
-        gpu.kernel(&source(), NAME, TILE_ROWS).map(|kernel| Self::Cuda(gpu, kernel))
-    }
-
-    pub fn opencl(device: Accelerator) -> Result<Self> {
-        device.kernel(&source(), NAME, TILE_ROWS).map(|kernel| Self::OpenCl(device, kernel))
+    /// `placement` must be a CUDA or an OpenCL device.
+    pub fn new(placement: &Placement) -> Result<Self> {
+        Ok(match placement {
+            Placement::Cuda(gpu, _) => {
+                Self::Cuda(gpu.clone(), gpu.kernel(&source(), NAME, TILE_ROWS)?)
+            }
+            Placement::OpenCl(it) => {
+                Self::OpenCl(it.clone(), it.kernel(&source(), NAME, TILE_ROWS)?)
+            }
+            Placement::Cpu(_) => unreachable!("the CPU has no kernel to load"),
+        })
     }
 
     /// Fills `found` with [`TILE_ROWS`] entries for each of `tiles`, which lie within `subsequences`.

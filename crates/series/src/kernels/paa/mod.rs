@@ -11,7 +11,9 @@ mod cpu;
 mod gpu;
 mod tile;
 
-use finecomb_core::{Context, Progress, Result};
+use std::sync::Mutex;
+
+use finecomb_core::{Context, Progress, Result, lock};
 use finecomb_gpu::{Placement, kernel_names, on_working, place};
 use rayon::prelude::*;
 
@@ -27,17 +29,22 @@ use crate::exact::Paa;
 const PAIRS_PER_SECOND: f64 = 3e9;
 
 /// The kernel on the run's first device. One GPU compares the pairs faster than the host prepares them.
-pub(crate) struct PaaMatcher(Vec<Placement>);
+pub(crate) struct PaaMatcher {
+    placements: Vec<Placement>,
+    /// The kernel of the GPU that has run last.
+    on_gpu: Mutex<Option<GpuMatcher>>,
+}
 
 impl PaaMatcher {
     /// Opens the device for a job of this many `pairs`.
     pub fn new(pairs: u64, context: &Context) -> Result<Self> {
-        place(context, PAA_KERNELS, pairs as f64 / PAIRS_PER_SECOND).map(Self)
+        let placements = place(context, PAA_KERNELS, pairs as f64 / PAIRS_PER_SECOND)?;
+        Ok(Self { placements, on_gpu: Mutex::default() })
     }
 
     /// The names of the kernels that have run.
     pub fn kernel(&self, context: &Context) -> String {
-        kernel_names(&self.0[..1], context)
+        kernel_names(&self.placements[..1], context)
     }
 
     /// The second neighbours of the rows of each of `tiles` in turn, among `subsequences`.
@@ -49,23 +56,22 @@ impl PaaMatcher {
     ) -> Result<Vec<Second>> {
         let mut found = vec![Second::default(); tiles.len() * TILE_ROWS];
         let context = progress.context();
-        on_working(&self.0, context, |placements| {
+        on_working(&self.placements, context, |placements| {
             match &placements[0] {
-                Placement::Cuda(gpu, _) => {
-                    GpuMatcher::cuda(gpu.clone())?.find(subsequences, tiles, &mut found, progress)
-                }
-                Placement::OpenCl(device) => GpuMatcher::opencl(device.clone())?.find(
-                    subsequences,
-                    tiles,
-                    &mut found,
-                    progress,
-                ),
                 Placement::Cpu(kernel) => context.install(|| {
                     found.par_chunks_mut(TILE_ROWS).zip(tiles).try_for_each(|(found, tile)| {
                         second_neighbors(*kernel, subsequences, subsequences, tile, found);
                         progress.advance(tile.pairs())
                     })
                 }),
+                gpu => {
+                    // A matcher that fails is not kept, since the next try is on another device.
+                    let mut kept = lock(&self.on_gpu);
+                    let matcher = kept.take().map_or_else(|| GpuMatcher::new(gpu), Ok)?;
+                    matcher.find(subsequences, tiles, &mut found, progress)?;
+                    *kept = Some(matcher);
+                    Ok(())
+                }
             }
             .inspect(|()| context.record_kernels(placements[0].kernel()))
         })?;

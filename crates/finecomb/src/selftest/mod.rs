@@ -52,9 +52,6 @@ fn kernels(vector: &Vector, wanted: &Devices) -> Result<Vec<(String, &'static st
     if names(&|it| *it == Device::Cpu) {
         all.extend(vector.kernels.cpu().iter().map(|kernel| ("cpu".into(), kernel.name())));
     }
-    if vector.is_cpu_only {
-        return Ok(all);
-    }
     if names(&|it| matches!(it, Device::EveryCuda | Device::Cuda(_))) {
         for gpu in cuda::discover()? {
             if names(&|it| [Device::EveryCuda, Device::Cuda(gpu.ordinal)].contains(it)) {
@@ -63,7 +60,7 @@ fn kernels(vector: &Vector, wanted: &Devices) -> Result<Vec<(String, &'static st
             }
         }
     }
-    if names(&|it| matches!(it, Device::EveryOpenCl | Device::OpenCl(_))) {
+    if vector.has_opencl && names(&|it| matches!(it, Device::EveryOpenCl | Device::OpenCl(_))) {
         for device in opencl::discover()? {
             if names(&|it| [Device::EveryOpenCl, Device::OpenCl(device.ordinal)].contains(it)) {
                 let variants = opencl::Precision::available(vector.kernels, &device).iter();

@@ -14,7 +14,7 @@ pub(super) struct Vector {
     pub name: &'static str,
     /// The kernels that can run it.
     pub kernels: Kernels,
-    pub is_cpu_only: bool,
+    pub has_opencl: bool,
     pub run: fn(&Run) -> Result<u64>,
     pub digest: u64,
 }
@@ -26,12 +26,15 @@ impl Vector {
         run: fn(&Run) -> Result<u64>,
         digest: u64,
     ) -> Self {
-        Self { name, kernels, is_cpu_only: false, run, digest }
+        Self { name, kernels, has_opencl: true, run, digest }
     }
 
     const fn on_cpu(name: &'static str, run: fn(&Run) -> Result<u64>, digest: u64) -> Self {
-        let plain = Kernels { cuda: &[], fp64_variants: false };
-        Self { is_cpu_only: true, ..Self::new(name, plain, run, digest) }
+        Self::new(name, Kernels { cuda: &[], fp64_variants: false }, run, digest).without_opencl()
+    }
+
+    const fn without_opencl(self) -> Self {
+        Self { has_opencl: false, ..self }
     }
 }
 
@@ -40,6 +43,10 @@ pub(super) const VECTORS: &[Vector] = &[
     Vector::new("series AB-join", finecomb_series::KERNELS, ab_join, 0xae8a_92ff_3a45_6040),
     Vector::on_cpu("series pruned profile", pruned, 0x5998_b2df_1c8f_8a12),
     Vector::on_cpu("series search", search, 0x0975_b83e_0890_926b),
+    Vector::new("series columns", finecomb_series::ROW_KERNELS, columns, 0x1284_95f4_86d5_def4)
+        .without_opencl(),
+    Vector::new("series snippets", finecomb_series::ROW_KERNELS, snippets, 0xc2bd_7b59_1463_13c8)
+        .without_opencl(),
     Vector::new("series anomalies", finecomb_series::PAA_KERNELS, anomalies, 0x0ed7_03fc_1ddc_1e64),
     Vector::new("records link", finecomb_records::KERNELS, link, 0x04f1_3c3b_e392_299a),
     Vector::new("genes pairs", finecomb_genes::KERNELS, pairs, 0x29b3_cb6d_65fe_8921),
@@ -106,6 +113,18 @@ fn search(run: &Run) -> Result<u64> {
         run,
     )?;
     Ok(digest(found.distance_profile))
+}
+
+fn columns(run: &Run) -> Result<u64> {
+    let options = series::MultiOptions::new(series::Options::new(50));
+    let found = series::multi_profile(&[12, 13, 14].map(|seed| walk(2003, seed)), &options, run)?;
+    Ok(digest(found.distance.into_iter().chain(found.neighbor.iter().map(|&it| it as f64))))
+}
+
+fn snippets(run: &Run) -> Result<u64> {
+    let (options, wanted) = (series::Options::new(60), series::SnippetOptions::new(3));
+    let found = series::snippets(&walk(3001, 15), &options, &wanted, run)?;
+    Ok(digest(found.snippets.into_iter().flat_map(|snippet| snippet.distance_profile)))
 }
 
 fn anomalies(run: &Run) -> Result<u64> {

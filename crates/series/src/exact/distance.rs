@@ -2,7 +2,7 @@
 //!
 //! It depends only on the samples of the two subsequences, and is symmetric in them. Every sum runs
 //! in 16 lanes and a fixed tree, and only explicit multiply-adds fuse, so all CPUs give the same
-//! bits. `kernels/cuda/lists.cu` repeats it step for step.
+//! bits. `kernels/cuda/exact.cuh` repeats it step for step.
 
 use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 use fearless_simd_macros::simd;

@@ -84,7 +84,7 @@ fn check(values: &[f64], columns: Range<usize>, skipped: Range<isize>) {
 
 #[test]
 fn the_kernel_compiles() {
-    assert_compiles(&PAA_KERNELS.cuda[0], &paa_source(), 256, 0);
+    assert_compiles(&PAA_KERNELS.cuda[0], &paa_source(), TILE_ROWS, 0);
 }
 
 #[test]

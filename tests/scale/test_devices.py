@@ -58,6 +58,23 @@ def test_the_tensor_bound_goes_through_a_large_series_in_parts(tensor_kernel, mo
     assert found.to_pandas().equals(expected)
 
 
+@pytest.mark.parametrize("options", [{}, {"k": 3, "sides": True}, {"normalize": False}, None])
+def test_the_recurrence_skips_only_rows_that_are_left_out(command, options):
+    if "cuda:0" not in command("devices").stdout:
+        pytest.skip("there is no CUDA GPU")
+    random = np.random.default_rng(0)
+    x = random.standard_normal(200_000).cumsum()
+    # Gaps and flat stretches, from too short to be skipped to longer than a warp's rows.
+    for start in random.integers(len(x), size=300):
+        x[start : start + int(2 ** random.uniform(0, 12))] = random.choice([np.nan, 3.0])
+    options = {"against": x[:90_000:-1]} if options is None else options
+    with pytest.warns(finecomb.FinecombWarning, match="touch a gap"):
+        expected = finecomb.series.profile(x, 50, device="cpu", **options).to_pandas()
+        for kernel in "cuda-fp32", "cuda-fp64":
+            found = finecomb.series.profile(x, 50, kernel=kernel, **options)
+            assert found.to_pandas().equals(expected)
+
+
 @pytest.mark.parametrize("device", ["opencl:0", "cuda:0"])
 def test_records_larger_than_the_device_go_through_in_parts(command, opencl, monkeypatch, device):
     if device not in command("devices").stdout:

@@ -3,7 +3,7 @@
 import os
 from importlib.util import find_spec
 
-# Below the namespace package `nvidia`. Version 12 comes first, since 13 has dropped sm_70.
+# Below the namespace package `nvidia`. Version 12 comes first, since 13 starts at sm_75.
 _LIBRARIES = (
     "cuda_nvrtc/lib/libnvrtc.so.12",
     "cuda_nvrtc/bin/nvrtc64_120_0.dll",

@@ -14,7 +14,7 @@ use super::capability::Capability;
 use super::driver::{Version, driver_version};
 use crate::{Source, cache};
 
-/// The names of the system's NVRTC library. Version 12 comes first, since 13 has dropped sm_70.
+/// The names of the system's NVRTC library. Version 12 comes first, since 13 starts at sm_75.
 const SYSTEM_NAMES: &[&str] = if cfg!(windows) {
     &["nvrtc64_120_0.dll", "nvrtc64_130_0.dll"]
 } else {
@@ -163,7 +163,7 @@ impl Nvrtc {
     }
 
     /// The compiled code, and the compiler's messages.
-    pub(crate) fn compile(&self, source: &Source, gpu: Capability) -> Result<(Vec<u8>, String)> {
+    pub fn compile(&self, source: &Source, gpu: Capability) -> Result<(Vec<u8>, String)> {
         let c_string = |text: &str| CString::new(text).expect("kernel sources hold no NUL");
         let options: Vec<_> = self.options(source, gpu)?.iter().map(|o| c_string(o)).collect();
         let pointers: Vec<_> = options.iter().map(|option| option.as_ptr()).collect();

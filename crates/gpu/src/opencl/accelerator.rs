@@ -11,7 +11,7 @@ use finecomb_core::{Error, Result, lock};
 use opencl3::command_queue::CommandQueue;
 use opencl3::context::Context;
 use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, Device};
-use opencl3::error_codes::ClError;
+use opencl3::error_codes::{CL_INVALID_BUFFER_SIZE, ClError};
 use opencl3::memory::{CL_MEM_READ_WRITE, ClMem};
 use opencl3::types::CL_BLOCKING;
 
@@ -119,7 +119,7 @@ impl Accelerator {
 
     /// The same queue, for a job that runs this variant of its kernel.
     #[must_use]
-    pub(crate) fn with_precision(self, precision: Precision) -> Self {
+    pub fn with_precision(self, precision: Precision) -> Self {
         Self { precision, ..self }
     }
 
@@ -162,6 +162,11 @@ impl Accelerator {
 
     /// A buffer of zeros.
     pub fn zeros<T: Plain>(&self, length: usize) -> Result<Buffer<T>> {
+        // Not every driver refuses a buffer above its own limit.
+        let bytes = length.max(1).saturating_mul(size_of::<T>());
+        if bytes as u64 > self.info.largest_buffer {
+            return Err(self.driver_failure(ClError(CL_INVALID_BUFFER_SIZE)));
+        }
         // SAFETY: no host memory is given. OpenCL has no empty buffers.
         let memory = unsafe {
             opencl3::memory::Buffer::create(
@@ -172,7 +177,7 @@ impl Accelerator {
             )
         };
         let buffer = Buffer { memory: memory.map_err(|it| self.driver_failure(it))?, length };
-        let (pattern, bytes) = (0u8, length.max(1) * size_of::<T>());
+        let pattern = 0u8;
         // SAFETY: it fills the buffer's own bytes, and OpenCL copies the pattern before it returns.
         let event = unsafe {
             let (queue, memory, pattern) =

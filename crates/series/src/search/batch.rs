@@ -32,7 +32,7 @@ pub(crate) fn search_in_batch(
         let points = series.values.len().max(against.map_or(0, |it| it.values.len()));
         let is_tiny = is_automatic && pairs.len() == 1 && cells < LEAST_CELLS;
         if SmallSearch::fits(options, points, cells) && !is_tiny {
-            small.push(number);
+            small.push((number, cells as u64));
             all_cells += cells;
         }
     }
@@ -46,17 +46,20 @@ pub(crate) fn search_in_batch(
     };
     let Some(batches) = batches else { return Ok(found) };
     context.stage("search");
+    let progress = context.progress(all_cells as u64);
     // So many at a time fill the GPUs, and let a cancellation take effect promptly.
     for small in small.chunks(64) {
         context.check()?;
-        let prepare = |&number: &usize| SmallSearch::new(pairs[number].0, pairs[number].1, options);
+        let prepare = |&(at, _): &(usize, u64)| SmallSearch::new(pairs[at].0, pairs[at].1, options);
         let searches: Vec<_> = small.iter().map(prepare).collect();
         let gaps: Vec<_> = searches.iter().map(|search| search.gaps).collect();
-        for ((&number, gaps), outcome) in small.iter().zip(gaps).zip(batches.run(searches)) {
+        let outcomes = batches.run(searches);
+        for ((&(number, cells), gaps), outcome) in small.iter().zip(gaps).zip(outcomes) {
             match outcome {
                 Batched::Found(neighbors) => {
                     warn(pairs[number], gaps, options, context);
                     found[number] = Some((neighbors, BATCH_KERNEL.name.into()));
+                    progress.advance(cells)?;
                 }
                 Batched::Declined => {}
                 Batched::Failed(gpu, error) if is_automatic => {

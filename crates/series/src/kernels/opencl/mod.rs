@@ -43,7 +43,7 @@ pub fn opencl_program(device: &AcceleratorInfo) -> (Precision, Source) {
 pub(crate) struct OpenClWorker<'a> {
     search: &'a Search<'a>,
     context: &'a Context,
-    accelerator: &'a Accelerator,
+    accelerator: Accelerator,
     top_k: TopKLists<'a>,
     /// The greatest number of rows, and of columns, that the device holds at once.
     side: i64,
@@ -61,13 +61,13 @@ impl<'a> OpenClWorker<'a> {
     pub fn new(
         search: &'a Search<'a>,
         top_k: TopKLists<'a>,
-        accelerator: &'a Accelerator,
+        accelerator: &Accelerator,
         context: &'a Context,
     ) -> Result<Self> {
         let Region { rows, columns, .. } = &search.matrix;
         let longest = (rows.end - rows.start).max(columns.end - columns.start);
         // No rectangle needs more memory than that of the first rows and the last columns.
-        let fits = |&side: &i64| {
+        let fits = |accelerator: &Accelerator, side: i64| {
             let largest = Resident::new(
                 search,
                 &(rows.start..rows.end.min(rows.start + side)),
@@ -76,7 +76,15 @@ impl<'a> OpenClWorker<'a> {
             Filters::capacity(accelerator, &largest).is_some()
         };
         let smaller = |&side: &i64| (side > LEAST_SIDE).then_some(side * 3 / 4);
-        let side = std::iter::successors(Some(longest), smaller).find(fits).ok_or_else(|| {
+        let with_side = |it: Accelerator| {
+            let side = std::iter::successors(Some(longest), smaller).find(|&side| fits(&it, side));
+            side.map(|side| (it, side))
+        };
+        // One program needs half the memory of both.
+        let in_fp64 = (accelerator.precision() == Precision::Mixed)
+            .then(|| accelerator.clone().with_precision(Precision::Fp64));
+        let fitting = with_side(accelerator.clone()).or_else(|| in_fp64.and_then(with_side));
+        let (accelerator, side) = fitting.ok_or_else(|| {
             accelerator.failure(Error::Limit(format!(
                 "opencl:{} has too little free memory for this window and k; use the device cpu",
                 accelerator.info().ordinal
@@ -90,7 +98,7 @@ impl<'a> OpenClWorker<'a> {
     }
 
     fn host<'b>(&'b self, resident: &'b Resident<'a>) -> Host<'b> {
-        Host { accelerator: self.accelerator, resident, top_k: &self.top_k, context: self.context }
+        Host { accelerator: &self.accelerator, resident, top_k: &self.top_k, context: self.context }
     }
 
     /// Puts the rectangle with these rows and columns on the device, in place of any other.

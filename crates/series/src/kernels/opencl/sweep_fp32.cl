@@ -3,8 +3,9 @@
 //
 // A work-item walks down GROUP neighbouring diagonals, with their sums and columns in registers. It
 // tests a *square* of GROUP steps against the loosest pruning threshold in it, screens the diagonals
-// that pass against their own thresholds, and replays those that still pass. A cell that passes only by its error bound is a *doubt*. A work-group with
-// too many doubts gives up, and its cells are searched again in FP64.
+// that pass against their own thresholds, and replays those that still pass. A cell that passes only by
+// its error bound is a *doubt*. A work-group with too many doubts gives up, and its cells are searched
+// again in FP64.
 //
 // The error bound holds whether or not the compiler fuses operations, and if subnormals become 0.
 //

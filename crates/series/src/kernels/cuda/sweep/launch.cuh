@@ -31,6 +31,7 @@ struct SweepArguments {
   int height, strips;      // the rows of a unit, and the units side by side
   int tighten;             // 0 if these cells have tightened the thresholds before
   int double_cost;         // the cost of an FP64 instruction, in FP32 instructions
+  int skips_rows;          // 1 if so many rows are left out that it pays to look for them
 
   __device__ __forceinline__ bool has(int axis, int value) const {
     return value >= (int)ranges[axis][0] && value < (int)ranges[axis][1];

@@ -30,6 +30,9 @@ const UNIT_ALIGNMENT: i64 = 32;
 /// With a greater k, the lists alone set the pruning thresholds, since an estimate would take k steps to.
 const MAX_TIGHTENED_K: usize = 32;
 
+/// The kernel skips stretches of rows that are left out, if those are at least one row in this many.
+const ROWS_PER_LEFT_OUT: usize = 16;
+
 /// A launch has at most this many units.
 const MAX_UNITS: usize = 1 << 18;
 
@@ -73,6 +76,7 @@ mirror! {
         strips: i32,
         tighten: i32,
         double_cost: i32,
+        skips_rows: i32,
     }
 }
 
@@ -81,6 +85,7 @@ pub(super) struct Prepared {
     only_fp64: bool,
     double_cost: u64,
     height: usize,
+    skips_rows: bool,
     /// The FP32 error bounds of the padded rows and, unless they are the same, of the columns.
     fp32_errors: Vec<Vec<f32>>,
 }
@@ -111,7 +116,10 @@ impl Prepared {
             })
         };
         let fp32_errors = distinct_axes(search, ranges).map(errors).collect();
-        Self { only_fp64, double_cost, height, fp32_errors }
+        let (_, searched) = search.series().next().expect("a search has rows");
+        let rows = &searched[ranges[0].start as usize..ranges[0].end as usize];
+        let skips_rows = rows.iter().filter(|&&it| !it).count() * ROWS_PER_LEFT_OUT >= rows.len();
+        Self { only_fp64, double_cost, height, skips_rows, fp32_errors }
     }
 }
 
@@ -128,6 +136,7 @@ pub(super) struct Sweeper {
     double_cost: u64,
     /// The greatest number of rows between recomputed sums.
     height: usize,
+    skips_rows: bool,
     _buffers: Buffers,
 }
 
@@ -143,7 +152,7 @@ impl Sweeper {
     pub fn new(lists: &Lists, prepared: Prepared) -> Result<Self> {
         let (gpu, search, context) = (lists.gpu, lists.search, lists.context);
         let (window, normalized) = (search.rows.window, search.rows.is_normalized());
-        let Prepared { only_fp64, double_cost, height, fp32_errors } = prepared;
+        let Prepared { only_fp64, double_cost, height, skips_rows, fp32_errors } = prepared;
         let mut buffers = Buffers::new(gpu);
         let mut recurrences = [DeviceRecurrence::default(); 2];
         for (axis, error) in lists.distinct_axes().zip(fp32_errors) {
@@ -182,6 +191,7 @@ impl Sweeper {
             fp64,
             double_cost,
             height,
+            skips_rows,
             _buffers: buffers,
         })
     }
@@ -249,6 +259,7 @@ impl Sweeper {
             strips: strips as i32,
             tighten: tighten.into(),
             double_cost: self.double_cost as i32,
+            skips_rows: self.skips_rows.into(),
         };
         if let Some((fp32, resume)) = &self.fp32 {
             if units > resume.len() {

@@ -345,6 +345,19 @@ __device__ __forceinline__ int search_rows(const SweepArguments& s, int row, int
   return FINISHED;
 }
 
+// The start and the end of the next rows to search, from `row` up to `end`. A stretch ends where skipping
+// the rows that are left out saves more than recomputing the sums costs.
+__device__ __forceinline__ int2 next_stretch(const SweepArguments& s, int row, int end) {
+  if (!s.skips_rows) return {row, end};
+  int2 stretch = {end, end};
+#pragma unroll 1
+  for (; row < end && row - stretch.y < 4 * WARP + s.lists.window / 2; row += WARP) {
+    const bool is_searched = __ldg(s.recurrences[0].error + row + threadIdx.x) >= 0;
+    if (__any_sync(ALL_LANES, is_searched)) stretch = {min(stretch.x, row), min(row + WARP, end)};
+  }
+  return stretch;
+}
+
 extern "C" __global__ __launch_bounds__(WARP, WARPS_AT_ONCE) void sweep(const __grid_constant__ SweepArguments s) {
   constexpr int WARPS = UNIT_WIDTH / WARP_WIDTH;
   const u32 unit = blockIdx.x / WARPS;
@@ -359,7 +372,12 @@ extern "C" __global__ __launch_bounds__(WARP, WARPS_AT_ONCE) void sweep(const __
   int stop = FINISHED;
   if (diagonal < diagonals[1] && begin < end && is_live(s, begin, begin + diagonal, end - begin, diagonal) &&
       (NORMALIZED || !are_apart(s, begin, begin + diagonal, end - begin))) {
-    stop = search_rows(s, begin, end, diagonal);
+#pragma unroll 1
+    for (int2 stretch = {0, (int)begin}; stop == FINISHED;) {
+      stretch = next_stretch(s, stretch.y, end);
+      if (stretch.x >= end) break;
+      stop = search_rows(s, stretch.x, stretch.y, diagonal);
+    }
   }
   if (!DOUBLE) s.resume[unit] = stop;
 }

@@ -27,7 +27,9 @@ def ties(options: Namespace) -> None:
         return least
 
     sine = np.sin(2 * np.pi * steps / 32) + 1e-6 * noise(n)
-    ramps = {f"against a ramp of step {step}": seconds(x, step * steps) for step in (1, 0.1, 0.0731)}
+    ramps = {
+        f"against a ramp of step {step}": seconds(x, step * steps) for step in (1, 0.1, 0.0731)
+    }
     for label, usual, others in [
         ("against a walk", seconds(x, walk(n, seed=2)), ramps),
         ("k = 30", seconds(x, k=30), {"k = 300": seconds(x, k=300)}),

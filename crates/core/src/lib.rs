@@ -32,7 +32,7 @@ pub use memory::{
 pub use names::{choose, list_names, printable, quote};
 pub use plumbing::{hex, lock, spawn};
 pub use remedy::{Remedy, RemedyValue};
-pub use run::{Cancel, Observer, Run};
+pub use run::{Cancel, Observer, Run, with_siblings};
 pub use siblings::Siblings;
 pub use storage::{PartialResult, Shard, Storage, Store};
 pub use work_range::{WHOLE, WorkRange, scaled};

@@ -57,6 +57,11 @@ pub struct Run {
     pub(crate) siblings: Option<Arc<Siblings>>,
 }
 
+/// Makes the clones of `run` [`Siblings`]. Each thread that takes them runs about this many in turn.
+pub fn with_siblings(run: Run, turns: usize) -> Run {
+    Run { siblings: Some(Arc::new(Siblings::new(turns))), ..run }
+}
+
 impl Run {
     /// The default settings.
     pub fn new() -> Self {

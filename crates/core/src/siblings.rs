@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::sync::{Arc, Mutex};
 
-use crate::{Result, Run, lock};
+use crate::{Result, lock};
 
 /// What such runs know of each other.
 pub struct Siblings {
@@ -12,9 +12,8 @@ pub struct Siblings {
 }
 
 impl Siblings {
-    /// Makes the clones of `run` siblings. Each thread that takes them runs about this many in turn.
-    pub fn of(run: Run, turns: usize) -> Run {
-        Run { siblings: Some(Arc::new(Self { turns, shared: Mutex::default() })), ..run }
+    pub(crate) fn new(turns: usize) -> Self {
+        Self { turns, shared: Mutex::default() }
     }
 
     /// How many times as long as one of them the whole job takes.

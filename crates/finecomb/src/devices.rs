@@ -5,7 +5,7 @@ use std::num::NonZero;
 use finecomb_core::{CpuKernel, readable_bytes};
 use finecomb_gpu::Kernels;
 use finecomb_gpu::cuda::{self, GpuInfo, Nvrtc};
-use finecomb_gpu::opencl::{self, AcceleratorInfo, Precision};
+use finecomb_gpu::opencl::{self, AcceleratorInfo};
 
 const KERNELS: &[(&str, Kernels)] = &[
     ("genes", finecomb_genes::KERNELS),
@@ -66,8 +66,7 @@ fn describe_opencl(device: &AcceleratorInfo) -> Vec<String> {
     let AcceleratorInfo { ordinal, name, memory, .. } = device;
     let mut lines = vec![format!("opencl:{ordinal} {name}, {}", readable_bytes(*memory))];
     lines.extend(KERNELS.iter().map(|(domain, kernels)| {
-        let names: Vec<_> =
-            Precision::available(*kernels, device).iter().map(|it| it.name()).collect();
+        let names: Vec<_> = kernels.opencl(device).iter().map(|it| it.name()).collect();
         format!("         {domain} kernels: {}", names.join(", "))
     }));
     lines

@@ -66,6 +66,20 @@ impl Kernels {
         let fp64 = plain.iter().filter(|_| self.fp64_variants).map(|kernel| kernel.in_fp64());
         plain.iter().copied().chain(fp64).collect()
     }
+
+    /// The variants of the OpenCL kernel that `device` can run. The first is the default.
+    pub fn opencl(self, device: &AcceleratorInfo) -> &'static [Precision] {
+        if self.fp64_variants && !device.has_doubles {
+            &[Precision::Fp32]
+        } else {
+            self.every_opencl()
+        }
+    }
+
+    fn every_opencl(self) -> &'static [Precision] {
+        use Precision::{Fp32, Fp64, Mixed};
+        if self.fp64_variants { &[Mixed, Fp32, Fp64] } else { &[Mixed] }
+    }
 }
 
 /// A device, and the kernel that runs on it.
@@ -197,7 +211,7 @@ impl Choice {
         let cpu = kernels.cpu().into_iter().map(|kernel| (kernel.name(), Forced::Cpu(kernel)));
         let known: Vec<_> = cpu
             .chain(kernels.cuda.iter().map(|kernel| (kernel.name, Forced::Cuda(kernel.name))))
-            .chain(Precision::all(kernels).iter().map(|&it| (it.name(), Forced::OpenCl(it))))
+            .chain(kernels.every_opencl().iter().map(|&it| (it.name(), Forced::OpenCl(it))))
             .collect();
         if let Some(&(_, forced)) = known.iter().find(|(known, _)| *known == name) {
             return Ok(Self { kernels, forced: Some(forced) });
@@ -311,7 +325,7 @@ impl Choice {
     }
 
     fn on_opencl(&self, info: &AcceleratorInfo) -> Result<Accelerator> {
-        let available = Precision::available(self.kernels, info);
+        let available = self.kernels.opencl(info);
         let precision = match self.forced {
             Some(Forced::OpenCl(forced)) if available.contains(&forced) => forced,
             Some(Forced::OpenCl(Precision::Fp64)) => {

@@ -7,7 +7,6 @@ use std::sync::Once;
 use finecomb_core::Run;
 
 use crate::cuda::{self, Capability, Nvrtc};
-use crate::opencl::Precision;
 use crate::{CudaKernel, Kernels, Source, cache, opencl};
 
 /// Prints that a check was skipped, bypassing the test runner's capture of output.
@@ -55,7 +54,7 @@ pub fn every_run(kernels: Kernels) -> Vec<Run> {
         runs.push(Run::new().device("cuda:0+cpu").threads(2));
     }
     let device = opencl::discover().expect("the drivers work").into_iter().next();
-    let variants = device.iter().flat_map(|device| Precision::available(kernels, device));
+    let variants = device.iter().flat_map(|device| kernels.opencl(device));
     runs.extend(variants.map(|it| Run::new().device("opencl:0").kernel(it.name()).threads(2)));
     static SAID: Once = Once::new();
     SAID.call_once(|| {

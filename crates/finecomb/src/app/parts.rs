@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use finecomb_core::{Context, Error, Result, Siblings, lock, spawn};
+use finecomb_core::{Context, Error, Result, lock, spawn, with_siblings};
 
 use super::Invocation;
 
@@ -23,7 +23,7 @@ pub fn in_parts<I: Send, T: Send>(
 ) -> Result<Vec<Part<T>>> {
     let context = Context::new(invocation.run())?;
     let workers = context.threads().min(items.len()).max(1);
-    let run = Siblings::of(invocation.run().clone(), items.len().div_ceil(workers));
+    let run = with_siblings(invocation.run().clone(), items.len().div_ceil(workers));
     context.stage("search");
     let progress = context.progress(items.iter().map(|&(units, _)| units as u64).sum());
     let (waiting, done) = (Mutex::new(items.into_iter().enumerate()), Mutex::new(Vec::new()));

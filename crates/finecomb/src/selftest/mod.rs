@@ -63,7 +63,7 @@ fn kernels(vector: &Vector, wanted: &Devices) -> Result<Vec<(String, &'static st
     if vector.has_opencl && names(&|it| matches!(it, Device::EveryOpenCl | Device::OpenCl(_))) {
         for device in opencl::discover()? {
             if names(&|it| [Device::EveryOpenCl, Device::OpenCl(device.ordinal)].contains(it)) {
-                let variants = opencl::Precision::available(vector.kernels, &device).iter();
+                let variants = vector.kernels.opencl(&device).iter();
                 all.extend(variants.map(|it| (format!("opencl:{}", device.ordinal), it.name())));
             }
         }

@@ -10,15 +10,12 @@ use std::sync::Mutex;
 
 use finecomb_core::{Result, lock};
 
-use super::driver::{Driver, Handle, Status};
+use super::driver::{Address, Driver, Handle, Status};
 use super::gpu::Gpu;
 use crate::Plain;
 
 /// The flag of cuda.h for page-locked memory that the host only writes.
 const WRITE_COMBINED: c_uint = 4;
-
-/// A place in a GPU's memory: a pointer in a kernel's struct, where 0 is null.
-pub type Address = u64;
 
 /// An array in a GPU's memory. It must only be used with the [`Gpu`] that made it, or a clone.
 pub struct Buffer<T> {

@@ -9,12 +9,13 @@ use std::sync::OnceLock;
 use finecomb_core::{Error, Result};
 use libloading::Library;
 
-use super::Address;
-
 const NAME: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
 
 /// The oldest CUDA that NVRTC's code runs on. It came with the driver 525.
 const OLDEST: Version = Version(12, 0);
+
+/// A place in a GPU's memory: a pointer in a kernel's struct, where 0 is null.
+pub type Address = u64;
 
 /// What a call returns: 0, or the code of an error.
 pub(super) type Status = c_int;

@@ -9,10 +9,10 @@ mod kernel;
 mod nvrtc;
 mod staging;
 
-pub use buffers::{Address, Buffer, Buffers};
+pub use buffers::{Buffer, Buffers};
 pub use capability::Capability;
 pub use discovery::{GpuInfo, discover};
-pub use driver::{Version, driver_version};
+pub use driver::{Address, Version, driver_version};
 pub use gpu::Gpu;
 pub use kernel::{Argument, Kernel};
 pub use nvrtc::{Nvrtc, suggest_nvrtc};

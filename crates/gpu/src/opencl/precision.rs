@@ -1,8 +1,5 @@
 //! The variants of a domain's OpenCL kernel.
 
-use super::accelerator::AcceleratorInfo;
-use crate::Kernels;
-
 /// The floating-point types that a job may use on a device. Each is a kernel with a name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Precision {
@@ -21,20 +18,6 @@ impl Precision {
             Self::Mixed => "opencl",
             Self::Fp32 => "opencl-fp32",
             Self::Fp64 => "opencl-fp64",
-        }
-    }
-
-    /// The variants that a domain has.
-    pub(crate) fn all(kernels: Kernels) -> &'static [Self] {
-        if kernels.fp64_variants { &[Self::Mixed, Self::Fp32, Self::Fp64] } else { &[Self::Mixed] }
-    }
-
-    /// The variants of a domain that `device` can run. The first is the default.
-    pub fn available(kernels: Kernels, device: &AcceleratorInfo) -> &'static [Self] {
-        if kernels.fp64_variants && !device.has_doubles {
-            &[Self::Fp32]
-        } else {
-            Self::all(kernels)
         }
     }
 }

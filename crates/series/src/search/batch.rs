@@ -7,7 +7,7 @@ use finecomb_gpu::cuda::Gpu;
 use finecomb_gpu::{Placement, automatic_gpu_start, is_automatic, place};
 
 use super::budget::CELLS_PER_CORE_SECOND;
-use super::start::{cells, warn_of_gaps};
+use super::input::{cells, warn_of_gaps};
 use crate::data::{Marked, Neighbors, Options, ProfileMethod};
 use crate::kernels::{BATCH_KERNEL, Batched, Batches, KERNELS, SmallSearch};
 

@@ -11,6 +11,7 @@ use finecomb_gpu::{Placement, is_automatic, kernel_names, on_working, place};
 
 use super::batch::search_in_batch;
 use super::budget::CELLS_PER_CORE_SECOND;
+use super::input::{cells, warn_of_gaps};
 use super::pruned::{self, Pruned, prune};
 use super::tasks::regions;
 use crate::data::{Marked, Neighbors, Options, PADDING, ProfileMethod, Region};
@@ -87,20 +88,6 @@ fn seconds_of_job(cells: f64, context: &Context) -> f64 {
     let siblings =
         context.siblings().filter(|_| seconds > LEAST_SIBLING_SECONDS * context.threads() as f64);
     seconds * siblings.map_or(1, Siblings::turns) as f64
-}
-
-/// The number of pairs that the profile compares. It fails unless each series has a subsequence.
-pub(crate) fn cells(series: &[f64], against: Option<&[f64]>, options: &Options) -> Result<f64> {
-    let rows = options.subsequence_count(series.len(), "the series")?;
-    let matrix = match against {
-        Some(against) => Region::whole(
-            rows,
-            options.subsequence_count(against.len(), "the second series")?,
-            None,
-        ),
-        None => Region::whole(rows, rows, Some(options.exclusion_zone())),
-    };
-    Ok(matrix.cells() as f64 * (options.fraction - options.skipped_fraction))
 }
 
 /// Like [`find_neighbors_or_shard`], but raw distances use the p-norm that the options set.
@@ -323,14 +310,4 @@ fn host_bytes(points: usize, rows: usize, options: &Options, workers: usize) -> 
     (lists * per_entry)
         .saturating_mul(options.k as u64)
         .saturating_add(points as u64 * BYTES_PER_POINT)
-}
-
-/// Warns if `lost` of `all` the subsequences of `what` touch a gap.
-pub(crate) fn warn_of_gaps(lost: usize, all: usize, what: &str, context: &Context) {
-    if lost > 0 {
-        let percent = 100.0 * lost as f64 / all as f64;
-        context.warn(&format!(
-            "{lost} of the {all} subsequences of {what} ({percent:.1}%) touch a gap and are not matched"
-        ));
-    }
 }

@@ -184,11 +184,12 @@ def profiles(
     if against is not None:
         second = _inputs.single(against, "against", reading, None, needs_times)
         keywords["against"] = second.value
-    _, found = call("series profiles", keywords, series=[source.value for source in each])
+    outcome, found = call("series profiles", keywords, series=[source.value for source in each])
     is_resampled = reading.get("resample") is not None
     return [
         Profile._of(
-            (None, attributes),
+            (outcome, attributes),
+            _outcome=None,
             _times=source.labels,
             _neighbor_times=(second or source).labels,
             _writes_times=is_resampled,

@@ -9,9 +9,9 @@ use fearless_simd_macros::simd;
 use finecomb_core::{Context, Result};
 use rayon::prelude::*;
 
+use super::class::{NO_CLASS, NearClass, NearClasses};
 use super::shapes::Shapes;
 use super::variants::Variants;
-use super::{NO_CLASS, NearClass, NearClasses};
 use crate::bounds::Triangle;
 use crate::exact::{Entry, Join, Key, Kind, Query, normalized_key, shape_squares, write_shape};
 use crate::kernels::prepared::Search;

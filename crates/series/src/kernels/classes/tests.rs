@@ -79,7 +79,7 @@ fn ramps_among_other_shapes() {
     let mixed = made(|at, noise| match at as usize / 400 {
         1 => noise,
         3 => 5.0,
-        _ => 0.1 * at + if at as usize % 97 == 0 { 1e-7 * noise } else { 0.0 },
+        _ => 0.1 * at + if (at as usize).is_multiple_of(97) { 1e-7 * noise } else { 0.0 },
     });
     for series in [counter, charging, mixed] {
         check_self_joins(&series);

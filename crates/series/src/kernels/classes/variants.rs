@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::NearClass;
+use super::class::NearClass;
 use super::shapes::Shapes;
 
 #[derive(Default)]

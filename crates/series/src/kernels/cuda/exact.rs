@@ -6,7 +6,8 @@ use finecomb_core::{Context, Result};
 use finecomb_gpu::cuda::{Address, Buffer, Buffers, Gpu};
 use finecomb_gpu::{Source, mirror};
 
-use super::lists::{Lists, ListsArguments, THREADS, source_with};
+use super::arguments::{ListsArguments, THREADS, source_with};
+use super::lists::Lists;
 use super::rates::Rates;
 use crate::data::{Neighbors, Side, by_position, chunks};
 use crate::exact::{Join, Kind, Normalization};

@@ -1,4 +1,4 @@
-// The top-k lists of a search, and the queue of pairs to refine. lists.rs mirrors these structs.
+// The top-k lists of a search, and the queue of pairs to refine. arguments.rs mirrors these structs.
 
 // A list's pruning threshold is one integer that sorts as its last entry does. It is NO_THRESHOLD
 // while the list has room, and otherwise the entry's key plus ABOVE_RANKS or, if that key is 0, the

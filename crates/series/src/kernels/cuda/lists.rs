@@ -7,89 +7,17 @@ use finecomb_core::{Context, Result};
 use finecomb_gpu::cuda::{Address, Buffer, Buffers, Gpu, Kernel};
 use finecomb_gpu::{Source, mirror};
 
+use super::arguments::{Axis, DeviceAxis, DeviceSeries, ListsArguments, THREADS, source_with};
 use super::refine::Refiner;
 use crate::data::{PADDING, Region, quantile, split_range};
-use crate::exact::{Entry, Join, Normalization, Subsequences, Summary, scale_for};
+use crate::exact::{Entry, Join, Subsequences, Summary, scale_for};
 use crate::kernels::prepared::Search;
-
-pub(super) const THREADS: usize = 256;
 
 /// The number of samples from which the centre and the scale of FP32 samples are chosen.
 const SAMPLED: usize = 255;
 
-/// The source made of `exact.cuh`, which every kernel needs, and then `files`.
-pub(super) fn exact_source_with(name: &'static str, files: &[&str]) -> Source {
-    Source::new(name, &[&[include_str!("exact.cuh")], files].concat())
-        .mirrors::<Normalization>()
-        .mirrors::<DeviceSeries>()
-}
-
-/// The same with `lists.cuh` before the `files`.
-pub(super) fn source_with(name: &'static str, files: &[&str]) -> Source {
-    exact_source_with(name, &[&[include_str!("lists.cuh")], files].concat())
-        .mirrors::<Entry>()
-        .mirrors::<DeviceAxis>()
-        .mirrors::<ListsArguments>()
-}
-
 pub(super) fn source() -> Source {
     source_with("lists.cu", &[include_str!("lists.cu")]).mirrors::<ListRange>()
-}
-
-/// The rows or the columns.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Axis {
-    Rows,
-    Columns,
-}
-
-mirror! {
-    /// What exact distances read. `exact.cuh` describes the fields.
-    #[derive(Default)]
-    pub(super) struct DeviceSeries = "Series" {
-        pub samples: Address,
-        pub normalizations: Address,
-    }
-}
-
-mirror! {
-    /// The arrays of the rows or of the columns. `lists.cuh` describes the fields.
-    #[derive(Default)]
-    pub(super) struct DeviceAxis = "DeviceAxis" {
-        series: DeviceSeries,
-        searched: Address,
-        entries: Address,
-        pub thresholds: Address,
-        offers: Address,
-        class_of: Address,
-        rough: Address,
-        factor: f64,
-        centre: f64,
-        start: u32,
-        end: u32,
-    }
-}
-
-mirror! {
-    /// The lists as kernels see them. The addresses are valid while their [`Lists`] lives.
-    pub(super) struct ListsArguments = "Lists" {
-        axes: [DeviceAxis; 2] = "rows, columns",
-        classes: [Address; 2] = "class_starts, class_members",
-        queue: Address,
-        queued: Address,
-        pub capacity: u64,
-        exclusion: i64,
-        pub window: i32,
-        pub k: i32,
-        has_sides: i32 = "sides",
-        has_estimates: i32,
-    }
-}
-
-impl ListsArguments {
-    pub fn axis(&self, axis: Axis) -> DeviceAxis {
-        self.axes[axis as usize]
-    }
 }
 
 mirror! {

@@ -3,6 +3,7 @@
 //! `sweep`, and `plan` chooses between the two. Small searches run together in a `batch`, and `by_row`
 //! has the filters for several columns and for snippets.
 
+mod arguments;
 mod batch;
 mod by_row;
 mod exact;

@@ -5,7 +5,7 @@ use finecomb_core::Result;
 use finecomb_gpu::cuda::{Address, Buffer, Buffers, Gpu, Kernel};
 use finecomb_gpu::{Source, mirror};
 
-use super::lists::{ListsArguments, THREADS, source_with};
+use super::arguments::{ListsArguments, THREADS, source_with};
 use super::rates::Rates;
 
 /// The offers of a few warps always fit.

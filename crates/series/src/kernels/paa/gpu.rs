@@ -58,7 +58,7 @@ pub(crate) fn source() -> Source {
 /// A device with the compiled kernel.
 pub(super) enum GpuMatcher {
     Cuda(Gpu, cuda::Kernel),
-    OpenCl(Accelerator, opencl::Kernel),
+    OpenCl(Box<Accelerator>, opencl::Kernel),
 }
 
 impl GpuMatcher {
@@ -69,7 +69,7 @@ impl GpuMatcher {
                 Self::Cuda(gpu.clone(), gpu.kernel(&source(), NAME, TILE_ROWS)?)
             }
             Placement::OpenCl(it) => {
-                Self::OpenCl(it.clone(), it.kernel(&source(), NAME, TILE_ROWS)?)
+                Self::OpenCl(it.clone().into(), it.kernel(&source(), NAME, TILE_ROWS)?)
             }
             Placement::Cpu(_) => unreachable!("the CPU has no kernel to load"),
         })

@@ -10,7 +10,7 @@ use finecomb_gpu::{Source, mirror};
 use super::small::{Description, GROUP, Piece, RANK_BITS, SmallSearch, WARP};
 use crate::data::{Neighbors, Side};
 use crate::exact::Normalization;
-use crate::kernels::cuda::lists::{DeviceSeries, THREADS, exact_source_with};
+use crate::kernels::cuda::arguments::{DeviceSeries, THREADS, exact_source_with};
 
 /// The queue has room for this many pairs at each position. A search with more has many near ties.
 const SLOTS: usize = 16;

@@ -64,7 +64,9 @@ impl Batches {
         for (number, search) in searches.into_iter().enumerate() {
             let request = Request { search, number, reply: reply.clone() };
             // If no thread is left, the search stays declined.
-            let _ = self.waiting.as_ref().map(|waiting| waiting.send(request));
+            if let Some(waiting) = &self.waiting {
+                let _ = waiting.send(request);
+            }
         }
         drop(reply);
         for (number, outcome) in replies {
@@ -126,7 +128,7 @@ fn next_batch(requests: &Receiver<Request>) -> Vec<Request> {
 
 #[cfg(test)]
 mod tests {
-    use crate::kernels::cuda::lists::THREADS;
+    use crate::kernels::cuda::arguments::THREADS;
     use crate::kernels::cuda::variants::BATCH;
 
     #[test]

@@ -6,7 +6,7 @@ use finecomb_gpu::cuda::{Address, Buffer, Buffers, Gpu, Kernel};
 use finecomb_gpu::{Source, mirror};
 use rayon::prelude::*;
 
-use super::{DeviceRecurrence, RECURRENCE_BYTES, source_with};
+use super::recurrence::{DeviceRecurrence, RECURRENCE_BYTES, source_with};
 use crate::data::{Banding, MultiOptions, PADDING, Region};
 use crate::exact::power_of_two;
 use crate::kernels::cuda::rates::Rates;

@@ -5,10 +5,10 @@ use finecomb_core::{Context, Result};
 use finecomb_gpu::cuda::{Address, Buffers, Gpu};
 use finecomb_gpu::{Source, mirror};
 
-use super::{DeviceRecurrence, RECURRENCE_BYTES, source_with};
+use super::recurrence::{DeviceRecurrence, RECURRENCE_BYTES, source_with};
 use crate::bounds::RowRecurrence;
 use crate::data::{PADDING, chunks};
-use crate::kernels::cuda::lists::THREADS;
+use crate::kernels::cuda::arguments::THREADS;
 
 /// Each pass widens the minima of a row this many times.
 const RADIX: usize = 12;

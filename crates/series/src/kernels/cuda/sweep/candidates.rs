@@ -6,11 +6,12 @@ use finecomb_core::Result;
 use finecomb_gpu::cuda::{Address, Buffer, Buffers, Kernel};
 use finecomb_gpu::{Source, mirror};
 
-use crate::kernels::cuda::lists::{self, Axis, Lists, THREADS, from_zero};
+use crate::kernels::cuda::arguments::{self, Axis, ListsArguments, THREADS};
+use crate::kernels::cuda::lists::{Lists, from_zero};
 
 /// The source made of `lists.cuh`, `candidates.cuh` and then `files`.
 pub(super) fn source_with(name: &'static str, files: &[&str]) -> Source {
-    lists::source_with(name, &[&[include_str!("candidates.cuh")], files].concat())
+    arguments::source_with(name, &[&[include_str!("candidates.cuh")], files].concat())
         .mirrors::<Thresholds>()
         .mirrors::<QueuedCell>()
         .mirrors::<CandidatesArguments>()
@@ -53,7 +54,7 @@ mirror! {
 mirror! {
     /// The argument of every kernel of `candidates.cu`.
     struct Maintenance = "Maintenance" {
-        lists: lists::ListsArguments,
+        lists: ListsArguments,
         candidates: CandidatesArguments,
         old: Address,
         count: u64,

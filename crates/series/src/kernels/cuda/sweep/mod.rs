@@ -10,7 +10,8 @@ use finecomb_gpu::cuda::{Address, Buffer, Buffers, GpuInfo, Kernel};
 use finecomb_gpu::{Source, mirror};
 
 use self::candidates::Candidates;
-use super::lists::{self, Axis, Lists, distinct_axes, padded, upload_range};
+use super::arguments::{Axis, ListsArguments};
+use super::lists::{self, Lists, distinct_axes, padded, upload_range};
 use super::rates::Rates;
 use crate::bounds::Fp32Recurrence;
 use crate::data::{Banding, PADDING, Region};
@@ -66,7 +67,7 @@ mirror! {
 mirror! {
     /// The argument of the kernel `sweep`. `launch.cuh` describes the fields.
     struct SweepArguments = "SweepArguments" {
-        lists: lists::ListsArguments,
+        lists: ListsArguments,
         candidates: candidates::CandidatesArguments,
         recurrences: [DeviceRecurrence; 2],
         resume: Address,
@@ -288,11 +289,12 @@ mod tests {
     use finecomb_gpu::testing::assert_compiles;
 
     use super::*;
+    use crate::kernels::cuda::arguments::THREADS;
     use crate::kernels::cuda::variants::{FP32, FP64};
 
     #[test]
     fn the_kernels_compile() {
-        assert_compiles(&FP64, &candidates::source(), lists::THREADS, 0);
+        assert_compiles(&FP64, &candidates::source(), THREADS, 0);
         for normalized in [true, false] {
             assert_compiles(&FP32, &source(normalized, false), WARP, 0);
             assert_compiles(&FP64, &source(normalized, true), WARP, 0);

@@ -2,7 +2,7 @@
 
 use finecomb_gpu::{Source, mirror};
 
-use crate::kernels::cuda::lists;
+use crate::kernels::cuda::arguments;
 
 /// The bytes of a vector, and the kind of subsequence that it stands for.
 #[derive(Clone, Copy, Debug)]
@@ -23,7 +23,7 @@ impl Layout {
 
     /// The source made of `lists.cuh`, `layout.cuh` and then `files`.
     pub fn source_with(self, name: &'static str, files: &[&str]) -> Source {
-        lists::source_with(name, &[&[include_str!("layout.cuh")], files].concat())
+        arguments::source_with(name, &[&[include_str!("layout.cuh")], files].concat())
             .mirrors::<RowTerms>()
             .mirrors::<TileSummary>()
             .define("DIMENSIONS", self.dimensions)

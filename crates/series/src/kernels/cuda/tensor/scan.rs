@@ -11,7 +11,7 @@ use super::blocks::{BLOCK_ROWS, TILE, tile_ranges};
 use super::layout::Layout;
 use super::vectors::{Placed, Slots};
 use crate::data::halves;
-use crate::kernels::cuda::lists::ListsArguments;
+use crate::kernels::cuda::arguments::ListsArguments;
 use crate::kernels::cuda::variants::WGMMA;
 
 pub(super) const THREADS: usize = BLOCK_ROWS / 2;

@@ -11,7 +11,7 @@ use super::*;
 use crate::data::Options;
 use crate::exact::{Join, Subsequences};
 use crate::kernels::cuda::variants::{FP64, MMA, WGMMA};
-use crate::kernels::cuda::{exact, lists, refine};
+use crate::kernels::cuda::{arguments, exact, lists, refine};
 use crate::kernels::prepared::Search;
 use crate::search::profile;
 use crate::tests::signals::{mixture, noise, noisy_sine, walk, with};
@@ -19,7 +19,7 @@ use crate::tests::signals::{mixture, noise, noisy_sine, walk, with};
 #[test]
 fn the_kernels_compile() {
     for source in [lists::source(), refine::source(), exact::source()] {
-        assert_compiles(&FP64, &source, lists::THREADS, 0);
+        assert_compiles(&FP64, &source, arguments::THREADS, 0);
     }
     for (dimensions, normalized) in [(64, true), (128, true), (128, false)] {
         let layout = Layout { dimensions, normalized };

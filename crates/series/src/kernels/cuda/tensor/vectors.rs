@@ -12,7 +12,8 @@ use super::layout::{Layout, RowTerms, TileSummary};
 use super::order::{self, BUCKETS};
 use super::spectrum::Spectrum;
 use crate::data::{chunks, split_range};
-use crate::kernels::cuda::lists::{Axis, DeviceAxis, Lists, from_zero};
+use crate::kernels::cuda::arguments::{Axis, DeviceAxis};
+use crate::kernels::cuda::lists::{Lists, from_zero};
 use crate::kernels::cuda::rates::Rates;
 
 const THREADS: usize = TILE;

@@ -87,7 +87,11 @@ mod tests {
         let faults: [Fault; 3] = [
             |device| device.ensure_memory(u64::MAX, "the job", "use the device cpu"),
             |device| device.zeros::<u8>(usize::MAX / 4).map(drop),
-            |device| device.kernel(&Source::new("empty.cl", &[" "]), "missing", 1).map(drop),
+            |device| {
+                device
+                    .kernel(&Source::new("idle.cl", &["kernel void idle() {}"]), "missing", 1)
+                    .map(drop)
+            },
         ];
         for fault in faults {
             assert_eq!(outcome(Run::new(), fault), (Some(CpuKernel::best().name()), 1));

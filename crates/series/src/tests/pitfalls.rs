@@ -45,6 +45,17 @@ fn spikes_and_fill_values() {
     check_changed(|index, value| if index % 47 == 5 { 1e12 } else { value });
 }
 
+/// Without normalising, a spike ties with every repeat. The closest wins, though others stand for it.
+#[test]
+fn a_spike_among_exact_repeats() {
+    for (period, place) in [(3, 0), (3, 70), (7, 149)] {
+        let series = with(&periodic(150, period, 1), [place], 1e17);
+        for options in [Options::new(WINDOW), Options::new(WINDOW).k(3).sides(true)] {
+            check(&series, None, &options.normalize(false).exclusion(9));
+        }
+    }
+}
+
 #[test]
 fn a_level_shift() {
     check_changed(|index, value| if index < 130 { value } else { value + 1e9 });

@@ -18,16 +18,26 @@ struct Refinement {
   u32 team;          // the threads that share a list, a power of two
 };
 
-// Whether a candidate whose key is at least `key` could enter the list of `position`.
-__device__ __forceinline__ bool passes(const Lists& s, const DeviceAxis& arrays, u32 position, u32 candidate, u64 key) {
+// The number of the class of equal subsequences that `position` represents, or NO_CLASS.
+constexpr u32 NO_CLASS = ~0u;
+__device__ __forceinline__ u32 class_of(const DeviceAxis& arrays, u32 position) {
+  return arrays.class_of ? arrays.class_of[position] : NO_CLASS;
+}
+
+// Whether a pair whose key is at least `key` could enter the list of its row (`axis` is 0) or column (1).
+__device__ __forceinline__ bool passes(const Lists& s, int axis, uint2 pair, u64 key) {
+  const DeviceAxis &arrays = axis ? s.columns : s.rows, &others = axis ? s.rows : s.columns;
+  const u32 position = axis ? pair.y : pair.x, candidate = axis ? pair.x : pair.y;
   if (!arrays.thresholds) return false;
   const u64 own = s.threshold_for(position, candidate, key), threshold = arrays.thresholds[position];
   if (own != threshold || !key) return own < threshold;
-  return s.rank(position, candidate) < s.rank(position, arrays.entries[(position + 1ull) * s.k - 1].position);
+  // Another member of the candidate's class may win a tie that the candidate itself loses.
+  return class_of(others, candidate) != NO_CLASS ||
+         s.rank(position, candidate) < s.rank(position, arrays.entries[(position + 1ull) * s.k - 1].position);
 }
 
 __device__ __forceinline__ bool passes(const Lists& s, uint2 pair, u64 key) {
-  return passes(s, s.rows, pair.x, pair.y, key) || passes(s, s.columns, pair.y, pair.x, key);
+  return passes(s, 0, pair, key) || passes(s, 1, pair, key);
 }
 
 constexpr float ROUNDING = 0x1p-24f;
@@ -91,7 +101,7 @@ extern "C" __global__ __launch_bounds__(THREADS, 3) void refine(const __grid_con
       wanted = wanted && passes(s, pair, least);
     }
     const u64 key = Comparer{s.rows.series, s.columns.series, s.window}.key(wanted, pair);
-    const bool enters[] = {wanted && passes(s, s.rows, pair.x, pair.y, key), wanted && passes(s, s.columns, pair.y, pair.x, key)};
+    const bool enters[] = {wanted && passes(s, 0, pair, key), wanted && passes(s, 1, pair, key)};
     const u32 of_rows = __ballot_sync(ALL_LANES, enters[0]), of_columns = __ballot_sync(ALL_LANES, enters[1]);
     if (const u32 count = __popc(of_rows) + __popc(of_columns)) {
       u32 at = __shfl_sync(ALL_LANES, lane == 0 ? atomicAdd(refinement.counts, count) : 0, 0);
@@ -195,8 +205,8 @@ extern "C" __global__ void accept(const __grid_constant__ Refinement refinement)
     for (u32 number = arrays.offers[position]; number;) {
       const Offer offer = refinement.offers[number - 1];
       number = offer.earlier;
-      const u32 repeats = others.class_of ? others.class_of[offer.candidate] : ~0u;
-      if (repeats == ~0u) {
+      const u32 repeats = class_of(others, offer.candidate);
+      if (repeats == NO_CLASS) {
         editor.add(offer.candidate, offer.key);
         continue;
       }

@@ -72,7 +72,8 @@ def stump(options: argparse.Namespace) -> None:
 def mass(options: argparse.Namespace) -> None:
     """Distance profiles, matches and motifs in a random walk."""
     x = walk(2**20)
-    for points, m in (1000, 50), (2**20, 16), (2**20, 128), (2**20, 1024), (2**16, 16_384):
+    sizes = (150, 30), (1000, 50), (2**20, 16), (2**20, 128), (2**20, 1024), (2**16, 16_384)
+    for points, m in sizes:
         label, query = f"{points:,} points, query of {m:,}", walk(2, m)[1] + noise(m)
         repeats = 2 if points > 1000 else 50
         compare(options, f"mass, {label}", call("mass", query, x[:points]), repeats=repeats)

@@ -89,6 +89,12 @@ def test_a_layer_is_another_column(counts, tmp_path, program, layer):
         genes.pairs(paths, counts[1], layer="other")
 
 
+def test_a_damaged_file_of_star_is_refused(tmp_path):
+    (tmp_path / "s.tab").write_text("N_unmapped\t7\t7\tx\na\nb\nc\n")
+    with pytest.raises(ValueError, match="do not all have the same columns"):
+        genes.pairs(tmp_path / "s.tab", ["a"], separator=" ")
+
+
 def test_a_table_keeps_no_unassigned_reads_and_matches_the_names_of_star(counts, tmp_path):
     X = (
         counts[0]

@@ -59,12 +59,13 @@ pub(super) fn read(
             && memchr::memmem::rfind(input.bytes(), b"\n__no_feature").is_some()
     };
     let without_header = |column| {
-        read_rows(
-            &Table::read(input, &options.table.clone().header(Header::Absent), &Quiet(observer))?,
-            0,
-            0,
-            &[column],
-        )
+        let (options, quiet) = (options.table.clone().header(Header::Absent), Quiet(observer));
+        let again = Table::read(input, &options, &quiet)?;
+        // Without a header, ragged rows may give the table another width.
+        if again.width() != table.width() {
+            return Err(table.error("its rows do not all have the same columns"));
+        }
+        read_rows(&again, 0, 0, &[column])
     };
     let say = |values: &str| {
         let option = observer.spell(Remedy::option("layer"));

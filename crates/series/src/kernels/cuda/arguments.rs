@@ -57,7 +57,7 @@ mirror! {
 }
 
 mirror! {
-    /// The lists as kernels see them. The addresses are valid while their [`Lists`] lives.
+    /// The lists as kernels see them. The addresses are valid while their `Lists` lives.
     pub(super) struct ListsArguments = "Lists" {
         pub axes: [DeviceAxis; 2] = "rows, columns",
         pub classes: [Address; 2] = "class_starts, class_members",
